@@ -1,0 +1,52 @@
+"""What every node type provides."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, get_origin
+
+from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, field_validator
+
+from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.query import Query, Relation
+from graphfarm_nodes.settings import Settings
+
+TEMPLATES = {"templates": True}
+"""The validation context of a manifest, in which any single value may still be a `${parameter}`."""
+
+
+class NodeType(Settings):
+    """The settings of one node. Its key in a manifest is the class name in lower case; its docstring is its manual."""
+
+    inputs: ClassVar[tuple[int, int | None]] = (1, 1)  # fewest and most
+    is_sink: ClassVar[bool] = False  # it stages its result, which is published when its region commits
+    fuses: ClassVar[bool] = True  # it can share a stage with its neighbours
+    example: ClassVar[str]  # the nodes of a graph that shows it; the reference prints it and the tests run it
+
+    @classmethod
+    def type_name(cls) -> str:
+        return cls.__name__.lower()
+
+    @property
+    def ports(self) -> Sequence[str]:
+        """The first is the default."""
+        return ("out",)
+
+    def needs(self, wanted: Demand) -> Demand:
+        """What it uses of its inputs, when `wanted` is what others use of its ports."""
+        return EVERYTHING | wanted
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _defer_templates(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        is_single = get_origin(cls.model_fields[str(info.field_name)].annotation) not in (list, dict)
+        if info.context == TEMPLATES and is_single and isinstance(value, str) and "${" in value:
+            return value
+        return validate(value)
+
+
+class SqlNode(NodeType):
+    """A node that is nothing but SQL over its inputs."""
+
+    @abstractmethod
+    def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
+        """SQL for at least the given ports."""

@@ -1,0 +1,79 @@
+"""What a built-in node is given, and the SQL that it answers with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from graphfarm_nodes.errors import NodeError, did_you_mean
+
+SHARED = "_gf_shared"
+POSITION = "_gf_position"
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_all(names: Iterable[str]) -> str:
+    return ", ".join(map(quote, names))
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Joins pieces of the user's SQL, any of which may end in a `--` comment."""
+    return ", ".join(f"{item}\n" for item in items)
+
+
+@dataclass(frozen=True)
+class Relation:
+    """One input of a node."""
+
+    label: str  # as written under `from`
+    table: str  # what to select from; it may be a stream, so name it once, or list it in `Query.stored`
+    columns: Mapping[str, str]  # name to DuckDB type
+
+    def find(self, name: str) -> str | None:
+        """The column's own spelling: as in SQL, letter case does not matter."""
+        if name in self.columns:
+            return name
+        return next((column for column in self.columns if column.lower() == name.lower()), None)
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise NodeError(f"'{self.label}' has no column '{name}'{did_you_mean(name, self.columns)}")
+        return found
+
+    def numbered(self) -> "Relation":
+        """The same rows with a hidden POSITION column, by which their order can be restored."""
+        return Relation(self.label, f"(SELECT *, row_number() OVER () AS {POSITION} FROM {self.table})", self.columns)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Fails the node if `sql` finds any row. The first few are shown."""
+
+    problem: str
+    sql: str
+
+
+@dataclass(frozen=True)
+class Query:
+    ports: Mapping[str, str]
+    """A SELECT for each port."""
+    shared: str | None = None
+    """A SELECT that runs once, however many ports are read. The ports then select from SHARED, row by row."""
+    stored: tuple[Relation, ...] = ()
+    """Inputs to read whole first, so that guards and ports can each scan them."""
+    guards: tuple[Guard, ...] = ()
+
+
+def unique_guard(relation: Relation, names: Iterable[str], *, nulls_count: bool = False) -> Guard:
+    columns = [relation.column(name) for name in names]
+    present = "true" if nulls_count else " AND ".join(f"{quote(column)} IS NOT NULL" for column in columns)
+    return Guard(
+        f"'{relation.label}' has more than one row for the same {', '.join(columns)}",
+        f'SELECT {quote_all(columns)}, count(*) AS "(rows)" FROM {relation.table} WHERE {present} '
+        f"GROUP BY {quote_all(columns)} HAVING count(*) > 1 ORDER BY ALL",
+    )

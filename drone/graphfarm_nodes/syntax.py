@@ -1,0 +1,226 @@
+"""Reads a user's SQL through DuckDB's parser. Nothing here binds or evaluates it."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from graphfarm_nodes.demand import NOTHING, Demand
+from graphfarm_nodes.errors import NodeError, did_you_mean
+from graphfarm_nodes.query import literal
+from graphfarm_nodes.settings import Clause
+
+if TYPE_CHECKING:
+    import duckdb
+
+Tree = dict[str, Any]
+
+_PREFIXES = {
+    Clause.CONDITION: "SELECT ",
+    Clause.COLUMN: "SELECT ",
+    Clause.ORDER: "SELECT 1 ORDER BY ",
+    Clause.QUERY: "",
+}
+_BARE_SELECT = {"type", "cte_map", "select_list", "from_table", "aggregate_handling"}
+# Their arguments are meant as text, or as opaque values.
+_TEXT_FUNCTIONS = {
+    *("strptime", "try_strptime", "count", "length", "len", "lower", "upper", "trim", "ltrim", "rtrim", "replace"),
+    *("substr", "substring", "left", "right", "split_part", "string_split", "concat", "concat_ws", "||", "md5"),
+    *("~~", "!~~", "~~*", "!~~*", "contains", "starts_with", "ends_with"),
+    *("regexp_matches", "regexp_full_match", "regexp_extract", "regexp_replace"),
+}
+_parsing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """What one piece of SQL refers to. Names of columns and tables are in lower case."""
+
+    text: str
+    alias: str | None
+    demand: Demand
+    passes: frozenset[tuple[str, str]]  # (output, column) for each column that comes out unchanged
+    has_star: bool
+    tables: tuple[str, ...]  # once for each mention
+    has_ctes: bool
+    strings: frozenset[str]
+    parameters: tuple[tuple[str, int, int], ...]  # name, first byte, length
+
+    def needs(self, wanted: Demand) -> Demand:
+        """What this SQL uses of its input, when `wanted` is what others use of its result."""
+        interpreted = self.demand.interpreted | (wanted.interpreted if self.has_star else frozenset())
+        known = interpreted | wanted.interpreted
+        while renamed := {column for output, column in self.passes if output in known} - interpreted:
+            interpreted |= renamed
+            known |= renamed
+        return Demand(self.demand.columns, interpreted)
+
+    def with_values(self, values: Mapping[str, str]) -> str:
+        """The text with each `$name` replaced by a string literal. The parser has found each where a value stands."""
+        for name in values:
+            if f"${name}" in self.strings or any(f"${{{name}}}" in string for string in self.strings):
+                raise NodeError(f"in SQL, write the parameter as ${name}, outside quotes; join it to text with ||")
+        text = self.text.encode()
+        for name, start, length in sorted(self.parameters, key=lambda found: found[1], reverse=True):
+            if name not in values:
+                raise NodeError(f"unknown parameter '{name}'{did_you_mean(name, values)}")
+            text = text[:start] + f"({literal(values[name])})".encode() + text[start + length :]
+        return text.decode()
+
+
+def needs(clause: Clause, texts: Iterable[str], wanted: Demand = NOTHING) -> Demand:
+    demand = NOTHING
+    for text in texts:
+        demand |= parse(clause, text).needs(wanted)
+    return demand
+
+
+@lru_cache(maxsize=4096)
+def parse(clause: Clause, text: str) -> Syntax:
+    text = _without_final_semicolon(text)
+    prefix = _PREFIXES[clause]
+    statement = _statement(prefix + text, clause, text)
+    item = _only_item(statement, clause)
+    if item is None or (clause is Clause.CONDITION and "alias" in item):
+        raise NodeError(f"expected {clause.value}, but got: {text}")
+    pairs = list(_walk(item))
+    trees = [tree for tree, _ in pairs]
+    references = [(tree, parent) for tree, parent in pairs if tree.get("class") == "COLUMN_REF"]
+    columns = frozenset(name.lower() for tree, _ in references for name in tree["column_names"])
+    interpreted = frozenset(_name(tree) for tree, parent in references if _interprets(parent, clause))
+    has_star = any(map(_takes_any_column, trees)) or _names_a_row(trees, references)
+    joined = {name.lower() for tree in trees for name in tree.get("using_columns", ())}
+    return Syntax(
+        text=text,
+        alias=item.get("alias"),
+        demand=Demand(
+            None if has_star else columns | joined, columns if any(map(_orders_by_place, trees)) else interpreted
+        ),
+        passes=frozenset((tree.get("alias", _name(tree)).lower(), _name(tree)) for tree, _ in references),
+        has_star=has_star,
+        tables=tuple(tree["table_name"].lower() for tree in trees if tree.get("type") == "BASE_TABLE"),
+        has_ctes=any(tree.get("cte_map") for tree in trees),
+        strings=frozenset(tree.get("text", "") for tree in trees if tree.get("kind") == "STRING"),
+        parameters=tuple(
+            {
+                (tree["identifier"], tree["query_location"] - len(prefix), tree["query_location_length"])
+                for tree in trees
+                if tree.get("class") == "PARAMETER"
+            }
+        ),
+    )
+
+
+@cache
+def _parser() -> "duckdb.DuckDBPyConnection":
+    import duckdb  # a graph without SQL does not pay for it
+
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
+def _without_final_semicolon(text: str) -> str:
+    if ";" not in text:
+        return text
+    import duckdb
+
+    encoded = text.encode()
+    starts = [start for start, kind in duckdb.tokenize(text) if kind != duckdb.token_type.comment]
+    return encoded[: starts[-1]].decode() if starts and encoded[starts[-1] :].startswith(b";") else text
+
+
+def _statement(sql: str, clause: Clause, text: str) -> Tree:
+    if "\0" in sql:
+        raise NodeError("SQL cannot hold a NUL character")
+    with _parsing:
+        [(serialized,)] = (
+            _parser()
+            .execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true, skip_empty := true)")
+            .fetchall()
+        )
+    try:
+        result = json.loads(serialized)
+    except RecursionError:
+        raise NodeError("this SQL is nested too deeply; split it over several nodes") from None
+    if result["error"] and result["error_type"] == "parser":
+        raise NodeError(f"{result['error_message']} in: {text}{_syntax_hint(clause, text)}")
+    if result["error"] or len(result.get("statements", ())) != 1:
+        pivot = " (a PIVOT must list its values with IN)" if "pivot" in text.lower() else ""
+        raise NodeError(f"expected {clause.value}{pivot}, but got: {text}")
+    statement: Tree = result["statements"][0]["node"]
+    return statement
+
+
+def _syntax_hint(clause: Clause, text: str) -> str:
+    if "${" in text:
+        return " (in SQL, write a parameter as $name)"
+    if clause is not Clause.QUERY and text.count("(") != text.count(")"):
+        return (
+            " (inside [ ], YAML splits an item at each comma: quote the item, or put it on a line that starts with -)"
+        )
+    return ""
+
+
+def _only_item(statement: Tree, clause: Clause) -> Tree | None:
+    """The part of the statement that the user wrote, if it is no more than the clause allows."""
+    if clause is Clause.QUERY:
+        return statement
+    extras = statement.keys() - _BARE_SELECT
+    if statement.get("from_table", {}).get("type") != "EMPTY":
+        return None
+    if clause is Clause.ORDER:
+        items = (
+            statement["modifiers"][0]["orders"] if extras == {"modifiers"} and len(statement["modifiers"]) == 1 else []
+        )
+    else:
+        items = [] if extras else statement["select_list"]
+    return items[0] if len(items) == 1 else None
+
+
+def _walk(root: Tree) -> Iterator[tuple[Tree, Tree]]:
+    """Every object of a parse tree, with the one around it. A function's arguments count as its children."""
+    pending: list[tuple[Any, Tree]] = [(root, {})]
+    while pending:
+        value, parent = pending.pop()
+        if isinstance(value, list):
+            pending.extend((child, parent) for child in value)
+        elif isinstance(value, dict):
+            yield value, parent
+            pending.extend((child, value if "type" in value else parent) for child in value.values())
+
+
+def _name(reference: Tree) -> str:
+    return str(reference["column_names"][-1]).lower()
+
+
+def _interprets(parent: Tree, clause: Clause) -> bool:
+    """Whether a column directly under `parent` is read for its meaning, rather than carried, matched or cut as text."""
+    match parent:
+        case {"type": "SELECT_NODE" | "OPERATOR_IS_NULL" | "OPERATOR_IS_NOT_NULL"}:
+            return False
+        case {"class": "FUNCTION", "function_name": name}:
+            return name.lower() not in _TEXT_FUNCTIONS
+        case {"type": "COMPARE_EQUAL", "left": {"class": "COLUMN_REF"}, "right": {"class": "COLUMN_REF"}}:
+            return False
+    return bool(parent) or clause is not Clause.COLUMN
+
+
+def _takes_any_column(tree: Tree) -> bool:
+    return (
+        tree.get("class") in ("STAR", "POSITIONAL_REFERENCE")
+        or tree.get("type") in ("PIVOT", "SHOW_REF")
+        or tree.get("ref_type") == "NATURAL"
+        or (tree.get("type") == "BASE_TABLE" and "column_name_alias" in tree)
+        or tree.get("function_name") in ("query", "query_table")
+    )
+
+
+def _names_a_row(trees: list[Tree], references: list[tuple[Tree, Tree]]) -> bool:
+    """`SELECT t FROM t` takes the whole row as a struct."""
+    tables = {tree.get("alias", tree["table_name"]).lower() for tree in trees if tree.get("type") == "BASE_TABLE"}
+    return any(_name(reference) in tables for reference, _ in references)
+
+
+def _orders_by_place(tree: Tree) -> bool:
+    return "null_order" in tree and tree["expression"]["class"] in ("CONSTANT", "STAR")

@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from typing import ClassVar
+
+from pydantic import Field
+
+from graphfarm_nodes import syntax
+from graphfarm_nodes.base import SqlNode
+from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.query import Query, Relation, listed
+from graphfarm_nodes.settings import Clause, Columns
+
+
+class Select(SqlNode):
+    """Replaces the columns of each row by those listed."""
+
+    example: ClassVar = """
+        - name: result
+          from: [orders]
+          select:
+            columns:
+              - id
+              - amount * 100 AS cents
+    """
+
+    columns: Columns = Field(min_length=1, description="A column name or `expression AS name` each.")
+
+    def needs(self, wanted: Demand) -> Demand:
+        return syntax.needs(Clause.COLUMN, self.columns, wanted)
+
+    def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
+        return Query({"out": f"SELECT {listed(self.columns)} FROM {inputs[0].table}"})
