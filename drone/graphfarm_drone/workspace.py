@@ -1,0 +1,47 @@
+"""What a task works with: a database, the data folder and a place for temporary files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+import duckdb
+
+_MIB = 2**20
+_OUTSIDE_DUCKDB = 320 * _MIB  # the drone's processes, batches in flight, and DuckDB's overshoot while it spills
+_DUCKDB_SHARE = 0.7
+_LEAST_MEMORY = 64 * _MIB
+_MEMORY_PER_THREAD = 128 * _MIB  # with less, sorts and joins fail where they should spill
+
+
+@dataclass(frozen=True)
+class Workspace:
+    db: duckdb.DuckDBPyConnection
+    data: Path  # relative paths start here
+    temp: Path  # private to the task, and removed when it ends
+
+    @staticmethod
+    def open(data: Path, temp: Path, memory_limit: int | None = None) -> "Workspace":
+        db = duckdb.connect(
+            config={
+                "temp_directory": str(temp / "spill"),
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+            }
+        )
+        db.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+        if memory_limit:
+            memory = max(_LEAST_MEMORY, int((memory_limit - _OUTSIDE_DUCKDB) * _DUCKDB_SHARE))
+            [(cores,)] = db.execute("SELECT current_setting('threads')").fetchall()
+            db.execute(
+                f"SET memory_limit = '{memory}B'; SET threads = {max(1, min(cores, memory // _MEMORY_PER_THREAD))}"
+            )
+        return Workspace(db, data, temp)
+
+    def new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self.temp))
+
+    def columns(self, select: str) -> dict[str, str]:
+        """Binds a query without running it."""
+        relation = self.db.sql(select)
+        return dict(zip(relation.columns, map(str, relation.types), strict=True))
