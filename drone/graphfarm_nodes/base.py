@@ -1,8 +1,8 @@
 """What every node type provides."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, get_origin
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, get_origin
 
 from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
@@ -12,6 +12,13 @@ from graphfarm_nodes.settings import Settings
 
 TEMPLATES = {"templates": True}
 """The validation context of a manifest, in which any single value may still be a `${parameter}`."""
+
+
+class Guest(NamedTuple):
+    """A foreign image that runs beside a drone, as a second container of its pod."""
+
+    image: str
+    user: int | None
 
 
 class NodeType(Settings):
@@ -30,6 +37,15 @@ class NodeType(Settings):
     def ports(self) -> Sequence[str]:
         """The first is the default."""
         return ("out",)
+
+    @property
+    def guest(self) -> Guest | None:
+        return None
+
+    @property
+    def placeholders(self) -> Mapping[str, str]:
+        """`${names}` that are not parameters, with the text that stands for each until the node runs."""
+        return {}
 
     def needs(self, wanted: Demand) -> Demand:
         """What it uses of its inputs, when `wanted` is what others use of its ports."""

@@ -1,0 +1,1 @@
+"""graphfarm runs batch dataflow graphs, on Kubernetes or on this machine."""

@@ -1,0 +1,21 @@
+"""What operator and drones say to each other."""
+
+PROTOCOL = 1
+"""Checked when a drone connects. Raise it with any change that an older peer would misread."""
+
+OPERATOR_HOST = "operator.graphfarm"
+DRONE_HOST = "drone.graphfarm"
+"""The names in certificates. Peers are dialled by address, and trusted for who signed them."""
+
+CHANNEL_OPTIONS = (
+    ("grpc.max_send_message_length", -1),
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.so_reuseport", 0),
+    # Notice a peer that has frozen or been cut off.
+    ("grpc.keepalive_time_ms", 5_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.max_ping_strikes", 0),
+)

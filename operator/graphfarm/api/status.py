@@ -1,0 +1,99 @@
+"""What the operator reports on each resource."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from graphfarm_nodes.settings import Settings
+
+
+class Phase(StrEnum):
+    QUEUED = "Queued"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    CANCELLED = "Cancelled"
+
+    @property
+    def is_final(self) -> bool:
+        return self not in (Phase.QUEUED, Phase.RUNNING)
+
+
+NodePhase = Literal["Pending", "Running", "Staged", "Succeeded", "Failed", "Skipped", "Cancelled"]
+
+
+class Report(Settings):
+    model_config = Settings.model_config | {"strict": False, "extra": "ignore"}
+
+
+class Condition(Report):
+    type: str = Field(description="Succeeded, Finished, Reconciling, Stalled or, for a Graph or Farm, Valid.")
+    status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
+    reason: str = Field(description="Why, in a word.")
+    message: str = Field("", description="Why, in a sentence.")
+    last_transition_time: str = Field(description="When its status last changed.")
+    observed_generation: int = Field(description="The generation of the spec that it describes.")
+
+
+class NodeStatus(Report):
+    name: str = Field(description="Inside a composite, the path to the node.")
+    phase: NodePhase = Field(description="A sink is `Staged` until its region commits.")
+    attempts: int = Field(0, description="How many times it has started.")
+    rows: int | None = Field(None, description="Rows that left it. Not known inside a fused stage.")
+    rejects: int | None = Field(None, description="Rows that a `read` set aside.")
+    seconds: float | None = Field(None, description="How long its stage ran.")
+    server: str | None = Field(None, description="Where its last attempt ran.")
+    message: str | None = Field(None, description="Why it failed or was skipped.")
+
+
+class RegionRecord(Report):
+    name: str = Field(description="Its first stage.")
+    attempt: int = Field(description="Counts from 1.")
+    state: Literal["Open", "Decided", "Done", "Failed"] = Field(description="From `Decided` on, it never reruns.")
+    losses: int = Field(0, description="Attempts that ended with a lost drone.")
+    failures: dict[str, int] = Field({}, description="Attempts that ended with a stage's own failure.")
+    finished: list[str] = Field([], description="The stages of an open attempt that have finished.")
+
+
+class Ledger(Report):
+    format: Literal[1] = Field(1, description="The version of this record's layout.")
+    snapshot: str | None = Field(None, description="The Graph and its composites: JSON, compressed, in base 64.")
+    regions: list[RegionRecord] = Field([], description="The regions that have started.")
+    ending: Phase | None = Field(None, description="The phase that the run will end in, if it cannot succeed.")
+    cause: str | None = Field(None, description="Why it will.")
+
+
+class Observed(Report):
+    message: str = Field("", description="What it waits for, why it failed, or what it did.")
+    observed_generation: int | None = Field(None, description="The generation of the spec that this describes.")
+    conditions: list[Condition] = Field([], description="For `kubectl wait` and GitOps tools.")
+
+
+class GraphRunStatus(Observed):
+    phase: Phase = Field(Phase.QUEUED, description="Queued, Running, Succeeded, Failed or Cancelled.")
+    started_at: str | None = Field(None, description="When it left the queue.")
+    finished_at: str | None = Field(None, description="When it reached its final phase.")
+    nodes: list[NodeStatus] = Field([], description="A summary of each node.")
+    log: str | None = Field(None, description="The end of the failed task's log.")
+    ledger: Ledger | None = Field(None, description="What a new operator needs in order to carry on.")
+
+
+class GraphStatus(Observed):
+    phase: str | None = Field(None, description="That of its last run; `Ready` if it has none; or `Invalid`.")
+    last_run: str | None = Field(None, description="Its newest GraphRun.")
+    applied: str | None = Field(
+        None, description="A digest of the nodes, parameters and volume that last started a run."
+    )
+
+
+class ServerStatus(Report):
+    name: str = Field(description="The Kubernetes node.")
+    threads: int = Field(description="How many drones it may hold.")
+    used: int = Field(description="Threads that hold a drone or are reserved for one.")
+
+
+class FarmStatus(Observed):
+    threads: int = Field(0, description="Threads on all its servers.")
+    used: int = Field(0, description="Threads in use.")
+    servers: list[ServerStatus] = Field([], description="The same for each server.")

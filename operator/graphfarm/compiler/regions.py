@@ -1,0 +1,60 @@
+"""Groups stages into regions, so that the regions can finish one after another."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from graphfarm.compiler.ordering import CycleError, dependencies_first
+from graphfarm.compiler.plan import Plan, Region, Stage
+
+
+def group(stages: list[Stage]) -> Plan:
+    regions = _regions(stages)
+    for stage in stages:
+        if any(sink.region is stage.region and stage.awaits_commit_of(sink) for sink in stage.after):
+            _detach(stage, stages)
+            regions = _regions(stages)
+    for region in regions:
+        region.needs = _needs(region)
+        for needed in region.needs:
+            needed.needed_by.append(region)
+    return Plan(stages, regions)
+
+
+def _regions(stages: Sequence[Stage]) -> list[Region]:
+    """Streams join stages. So does a cycle among regions, since none of those could finish first."""
+    for stage in stages:
+        stage.region = Region([stage])
+    for stage in stages:
+        _merge([stage.region, *(edge.producer.region for edge in stage.inputs if edge.transport == "Stream")])
+    while True:
+        try:
+            regions = dependencies_first((stage.region for stage in stages), _needs)
+        except CycleError as cycle:
+            _merge(cycle.members)
+        else:
+            for region in regions:
+                region.stages.sort(key=lambda stage: stage.index)
+            return regions
+
+
+def _needs(region: Region) -> list[Region]:
+    others = (other.region for stage in region.stages for other in stage.predecessors)
+    return [other for other in dict.fromkeys(others) if other is not region]
+
+
+def _merge(regions: Sequence[Region]) -> None:
+    largest = max(regions, key=lambda region: len(region.stages))
+    for region in set(regions) - {largest}:
+        largest.stages += region.stages
+        for stage in region.stages:
+            stage.region = largest
+
+
+def _detach(waiting: Stage, stages: Sequence[Stage]) -> None:
+    """Puts a stage and all that follows it behind Volume edges, so that its region can commit without them."""
+    follows = defaultdict(bool, {waiting: True})
+    for stage in stages[waiting.index :]:
+        follows[stage] |= any(follows[other] for other in stage.predecessors)
+        for edge in stage.inputs:
+            if follows[stage] and not follows[edge.producer]:
+                edge.transport = "Volume"

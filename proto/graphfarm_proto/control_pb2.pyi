@@ -1,0 +1,212 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Report(_message.Message):
+    __slots__ = ("hello", "heartbeat", "result")
+    HELLO_FIELD_NUMBER: _ClassVar[int]
+    HEARTBEAT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    hello: Hello
+    heartbeat: Heartbeat
+    result: Result
+    def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ...) -> None: ...
+
+class Order(_message.Message):
+    __slots__ = ("welcome", "task", "abort", "discard", "stop")
+    WELCOME_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    ABORT_FIELD_NUMBER: _ClassVar[int]
+    DISCARD_FIELD_NUMBER: _ClassVar[int]
+    STOP_FIELD_NUMBER: _ClassVar[int]
+    welcome: Welcome
+    task: Task
+    abort: TaskId
+    discard: Discard
+    stop: Stop
+    def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., task: _Optional[_Union[Task, _Mapping]] = ..., abort: _Optional[_Union[TaskId, _Mapping]] = ..., discard: _Optional[_Union[Discard, _Mapping]] = ..., stop: _Optional[_Union[Stop, _Mapping]] = ...) -> None: ...
+
+class Hello(_message.Message):
+    __slots__ = ("protocol", "drone", "token", "address", "running", "results", "scratch_runs")
+    PROTOCOL_FIELD_NUMBER: _ClassVar[int]
+    DRONE_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_RUNS_FIELD_NUMBER: _ClassVar[int]
+    protocol: int
+    drone: str
+    token: str
+    address: str
+    running: TaskId
+    results: _containers.RepeatedCompositeFieldContainer[Result]
+    scratch_runs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, protocol: _Optional[int] = ..., drone: _Optional[str] = ..., token: _Optional[str] = ..., address: _Optional[str] = ..., running: _Optional[_Union[TaskId, _Mapping]] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., scratch_runs: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Welcome(_message.Message):
+    __slots__ = ("authority", "certificate", "key")
+    AUTHORITY_FIELD_NUMBER: _ClassVar[int]
+    CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    authority: bytes
+    certificate: bytes
+    key: bytes
+    def __init__(self, authority: _Optional[bytes] = ..., certificate: _Optional[bytes] = ..., key: _Optional[bytes] = ...) -> None: ...
+
+class Heartbeat(_message.Message):
+    __slots__ = ("rows",)
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    def __init__(self, rows: _Optional[int] = ...) -> None: ...
+
+class Stop(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class TaskId(_message.Message):
+    __slots__ = ("verb", "stage", "partition", "attempt")
+    class Verb(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        RUN: _ClassVar[TaskId.Verb]
+        COMMIT: _ClassVar[TaskId.Verb]
+        SWEEP: _ClassVar[TaskId.Verb]
+    RUN: TaskId.Verb
+    COMMIT: TaskId.Verb
+    SWEEP: TaskId.Verb
+    VERB_FIELD_NUMBER: _ClassVar[int]
+    STAGE_FIELD_NUMBER: _ClassVar[int]
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    verb: TaskId.Verb
+    stage: str
+    partition: int
+    attempt: int
+    def __init__(self, verb: _Optional[_Union[TaskId.Verb, str]] = ..., stage: _Optional[str] = ..., partition: _Optional[int] = ..., attempt: _Optional[int] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ("id", "steps", "outputs", "staged", "dead_runs")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    STAGED_FIELD_NUMBER: _ClassVar[int]
+    DEAD_RUNS_FIELD_NUMBER: _ClassVar[int]
+    id: TaskId
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
+    outputs: _containers.RepeatedCompositeFieldContainer[Output]
+    staged: str
+    dead_runs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("name", "type", "settings", "inputs", "demand", "parameters")
+    class ParametersEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    DEMAND_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    type: str
+    settings: str
+    inputs: _containers.RepeatedCompositeFieldContainer[Input]
+    demand: Demand
+    parameters: _containers.ScalarMap[str, str]
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., settings: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ..., parameters: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Demand(_message.Message):
+    __slots__ = ("all", "columns", "interpreted")
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    INTERPRETED_FIELD_NUMBER: _ClassVar[int]
+    all: bool
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    interpreted: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, all: _Optional[bool] = ..., columns: _Optional[_Iterable[str]] = ..., interpreted: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Input(_message.Message):
+    __slots__ = ("label", "node", "port", "spool")
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    SPOOL_FIELD_NUMBER: _ClassVar[int]
+    label: str
+    node: str
+    port: str
+    spool: Spool
+    def __init__(self, label: _Optional[str] = ..., node: _Optional[str] = ..., port: _Optional[str] = ..., spool: _Optional[_Union[Spool, _Mapping]] = ...) -> None: ...
+
+class Output(_message.Message):
+    __slots__ = ("port", "spools")
+    PORT_FIELD_NUMBER: _ClassVar[int]
+    SPOOLS_FIELD_NUMBER: _ClassVar[int]
+    port: str
+    spools: _containers.RepeatedCompositeFieldContainer[Spool]
+    def __init__(self, port: _Optional[str] = ..., spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
+
+class Spool(_message.Message):
+    __slots__ = ("name", "on_volume", "address")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ON_VOLUME_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    on_volume: bool
+    address: str
+    def __init__(self, name: _Optional[str] = ..., on_volume: _Optional[bool] = ..., address: _Optional[str] = ...) -> None: ...
+
+class Discard(_message.Message):
+    __slots__ = ("spools",)
+    SPOOLS_FIELD_NUMBER: _ClassVar[int]
+    spools: _containers.RepeatedCompositeFieldContainer[Spool]
+    def __init__(self, spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
+
+class Result(_message.Message):
+    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects")
+    class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        DONE: _ClassVar[Result.Outcome]
+        FAILED: _ClassVar[Result.Outcome]
+        LOST: _ClassVar[Result.Outcome]
+        ABORTED: _ClassVar[Result.Outcome]
+    DONE: Result.Outcome
+    FAILED: Result.Outcome
+    LOST: Result.Outcome
+    ABORTED: Result.Outcome
+    class RejectsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    FETCHED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    REJECTS_FIELD_NUMBER: _ClassVar[int]
+    id: TaskId
+    outcome: Result.Outcome
+    node: str
+    message: str
+    log: str
+    rows: int
+    seconds: float
+    fetched_bytes: int
+    rejects: _containers.ScalarMap[str, int]
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ...) -> None: ...
