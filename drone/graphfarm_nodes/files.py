@@ -1,13 +1,94 @@
-"""The settings that `read` and `write` share."""
+"""The settings that `read` and `write` share, and what a file's name says about its content."""
 
+import codecs
+from pathlib import PurePath
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from graphfarm_nodes.base import NodeType
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.settings import FilePath
+
+Format = Literal["csv", "jsonl", "parquet", "arrow", "xlsx"]
+
+EXTENSIONS: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".psv": "csv",
+    ".txt": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".arrow": "arrow",
+    ".arrows": "arrow",
+    ".feather": "arrow",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
+_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+
+
+def compression_of(path: str | PurePath) -> str | None:
+    return _COMPRESSIONS.get(PurePath(path).suffix.lower())
+
+
+def extension_of(path: str | PurePath) -> str:
+    """`.csv` for `calls.CSV.gz`."""
+    path = PurePath(path)
+    return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
 
 
 class FileNode(NodeType):
     path: FilePath = Field(min_length=1, description="A relative path starts at the Graph's volume.")
-    format: Literal["csv", "parquet"] | None = Field(None, description="By default, the file's extension says.")
+    format: Format | None = Field(
+        None, description="By default, the extension says. Text files that end in `.gz` or `.zst` are compressed."
+    )
+    delimiter: str | None = Field(
+        None,
+        min_length=1,
+        description="What separates the fields of delimited text; `\\t` is a tab. By default, `read` finds a comma, "
+        "semicolon, tab or bar, and `write` goes by the extension.",
+    )
+    header: bool = Field(
+        True, description="Whether a row holds the column names. Without one, they are `column1`, `column2` and so on."
+    )
+    encoding: str = Field("utf-8", description="Of text files: any that Python knows, such as `cp1252` or `utf-16`.")
+    date_format: str | None = Field(None, description="How dates are spelt as text, such as `%d/%m/%Y`.")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark of numbers as text. By default, `read` finds it, and `write` uses a point."
+    )
+    nulls: list[str] = Field(
+        [], description="Texts that `read` takes as null, besides an empty field. `write` spells null as the first."
+    )
+    sheet: str | None = Field(None, min_length=1, description="The name of a sheet in a workbook.")
+
+    @field_validator("delimiter")
+    @classmethod
+    def _delimiter_is_one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter is None or "${" in delimiter:
+            return delimiter
+        delimiter = delimiter.replace("\\t", "\t")
+        if len(delimiter) != 1 or delimiter in '"\r\n\0':
+            raise ValueError("expected one character, other than a quote or a line break")
+        return delimiter
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_is_known(cls, encoding: str) -> str:
+        if "${" not in encoding:
+            try:
+                "".encode(encoding)
+            except LookupError:
+                raise ValueError(f"unknown encoding '{encoding}'; try cp1252, latin-1 or utf-16") from None
+        return encoding
+
+    @property
+    def is_utf8(self) -> bool:
+        return codecs.lookup(self.encoding).name == "utf-8"
+
+    def format_of(self, path: str | PurePath) -> Format:
+        if found := self.format or EXTENSIONS.get(extension_of(path)):
+            return found
+        raise NodeError(f"the name '{path}' does not tell its format; set format to csv, jsonl, parquet, arrow or xlsx")
