@@ -27,6 +27,7 @@ class Workspace:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
+                "disabled_optimizers": "in_clause",  # it turns a long IN list into a join, which loses the row order
             }
         )
         db.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")

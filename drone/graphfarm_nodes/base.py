@@ -26,7 +26,7 @@ class NodeType(Settings):
 
     inputs: ClassVar[tuple[int, int | None]] = (1, 1)  # fewest and most
     is_sink: ClassVar[bool] = False  # it stages its result, which is published when its region commits
-    fuses: ClassVar[bool] = True  # it can share a stage with its neighbours
+    is_custom: ClassVar[bool] = False  # it runs the user's own code, and so is a stage by itself
     example: ClassVar[str]  # the nodes of a graph that shows it; the reference prints it and the tests run it
 
     @classmethod

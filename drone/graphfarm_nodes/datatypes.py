@@ -1,12 +1,21 @@
 """How DuckDB types meet without loss, where its own implicit casts would round or guess."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 NULL = '"NULL"'  # a column that holds no value, and so fits any type
+NO_COLUMNS: Mapping[str, str] = {"empty": NULL}  # for a result that tells no columns: SQL needs one
 MOST_DIGITS = 38
 _INTEGER_DIGITS = {
-    "TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 19, "HUGEINT": 38,
-    "UTINYINT": 3, "USMALLINT": 5, "UINTEGER": 10, "UBIGINT": 20, "UHUGEINT": 38,
+    "TINYINT": 3,
+    "SMALLINT": 5,
+    "INTEGER": 10,
+    "BIGINT": 19,
+    "HUGEINT": 38,
+    "UTINYINT": 3,
+    "USMALLINT": 5,
+    "UINTEGER": 10,
+    "UBIGINT": 20,
+    "UHUGEINT": 38,
 }
 
 

@@ -1,12 +1,13 @@
 """What a built-in node is given, and the SQL that it answers with."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphfarm_nodes.errors import NodeError, did_you_mean
 
-SHARED = "_gf_shared"
-POSITION = "_gf_position"
+HIDDEN = "_gf_"  # starts the name of each table and column that is not the user's
+SHARED = f"{HIDDEN}shared"
+POSITION = f"{HIDDEN}position"
 
 
 def quote(name: str) -> str:
@@ -49,6 +50,10 @@ class Relation:
         """The same rows with a hidden POSITION column, by which their order can be restored."""
         return Relation(self.label, f"(SELECT *, row_number() OVER () AS {POSITION} FROM {self.table})", self.columns)
 
+    def in_order(self, reorders: bool) -> tuple[str, str]:
+        """What to select from, and a last clause that restores the order of the rows if the query `reorders` them."""
+        return (self.numbered().table, f"ORDER BY {POSITION}") if reorders else (self.table, "")
+
 
 @dataclass(frozen=True)
 class Guard:
@@ -61,12 +66,28 @@ class Guard:
 @dataclass(frozen=True)
 class Query:
     ports: Mapping[str, str]
-    """A SELECT for each port."""
+    """A SELECT for each port. Like all SQL here, it does not start with WITH if the node has inputs."""
     shared: str | None = None
     """A SELECT that runs once, however many ports are read. The ports then select from SHARED, row by row."""
     stored: tuple[Relation, ...] = ()
     """Inputs to read whole first, so that guards and ports can each scan them."""
     guards: tuple[Guard, ...] = ()
+    """They select from stored inputs only."""
+    names: str | None = None
+    """A SELECT of the column names as the user gave them, if a subquery has made them distinct in the ports."""
+
+
+def split(rows: Relation, condition: str, ports: Sequence[str], *, reorders: bool) -> Query:
+    """The rows for which a condition is true go to the first port, and the others to the second, each in order."""
+    passes = f"{HIDDEN}passes"
+    source, order = rows.in_order(reorders)
+    return Query(
+        shared=f"SELECT {quote_all(rows.columns)}, ({condition}\n) IS TRUE AS {passes} FROM {source} {order}",
+        ports={
+            ports[0]: f"SELECT * EXCLUDE ({passes}) FROM {SHARED} WHERE {passes}",
+            ports[1]: f"SELECT * EXCLUDE ({passes}) FROM {SHARED} WHERE NOT {passes}",
+        },
+    )
 
 
 def unique_guard(relation: Relation, names: Iterable[str], *, nulls_count: bool = False) -> Guard:

@@ -44,7 +44,7 @@ class Syntax:
     passes: frozenset[tuple[str, str]]  # (output, column) for each column that comes out unchanged
     has_star: bool
     tables: tuple[str, ...]  # once for each mention
-    has_ctes: bool
+    constructs: frozenset[str]  # such as WINDOW, SUBQUERY, CTE and COLUMNS
     strings: frozenset[str]
     parameters: tuple[tuple[str, int, int], ...]  # name, first byte, length
 
@@ -77,6 +77,12 @@ def needs(clause: Clause, texts: Iterable[str], wanted: Demand = NOTHING) -> Dem
     return demand
 
 
+def reorders(clause: Clause, texts: Iterable[str]) -> bool:
+    """Whether DuckDB evaluates these by a sort or a join, so that the rows need a number to get their order back."""
+    constructs = {construct for text in texts for construct in parse(clause, text).constructs}
+    return bool(constructs & {"WINDOW", "SUBQUERY"}) and "COLUMNS" not in constructs  # which would take that number
+
+
 @lru_cache(maxsize=4096)
 def parse(clause: Clause, text: str) -> Syntax:
     text = _without_final_semicolon(text)
@@ -90,18 +96,19 @@ def parse(clause: Clause, text: str) -> Syntax:
     references = [(tree, parent) for tree, parent in pairs if tree.get("class") == "COLUMN_REF"]
     columns = frozenset(name.lower() for tree, _ in references for name in tree["column_names"])
     interpreted = frozenset(_name(tree) for tree, parent in references if _interprets(parent, clause))
-    has_star = any(map(_takes_any_column, trees)) or _names_a_row(trees, references)
+    by_place = any(map(_orders_by_place, trees))
+    has_star = (
+        any(map(_takes_any_column, trees)) or _names_a_row(trees, references) or (by_place and clause is Clause.ORDER)
+    )
     joined = {name.lower() for tree in trees for name in tree.get("using_columns", ())}
     return Syntax(
         text=text,
         alias=item.get("alias"),
-        demand=Demand(
-            None if has_star else columns | joined, columns if any(map(_orders_by_place, trees)) else interpreted
-        ),
+        demand=Demand(None if has_star else columns | joined, columns if by_place else interpreted),
         passes=frozenset((tree.get("alias", _name(tree)).lower(), _name(tree)) for tree, _ in references),
         has_star=has_star,
         tables=tuple(tree["table_name"].lower() for tree in trees if tree.get("type") == "BASE_TABLE"),
-        has_ctes=any(tree.get("cte_map") for tree in trees),
+        constructs=frozenset(filter(None, map(_construct, trees))),
         strings=frozenset(tree.get("text", "") for tree in trees if tree.get("kind") == "STRING"),
         parameters=tuple(
             {
@@ -188,6 +195,12 @@ def _walk(root: Tree) -> Iterator[tuple[Tree, Tree]]:
         elif isinstance(value, dict):
             yield value, parent
             pending.extend((child, value if "type" in value else parent) for child in value.values())
+
+
+def _construct(tree: Tree) -> str | None:
+    if tree.get("cte_map"):
+        return "CTE"
+    return "COLUMNS" if tree.get("class") == "STAR" and tree.get("columns") else tree.get("class")
 
 
 def _name(reference: Tree) -> str:

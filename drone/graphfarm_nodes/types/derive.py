@@ -7,7 +7,7 @@ from graphfarm_nodes import syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Query, Relation, listed, quote
+from graphfarm_nodes.query import Query, Relation, quote, quote_all
 from graphfarm_nodes.settings import Clause, Columns
 
 
@@ -33,15 +33,14 @@ class Derive(SqlNode):
         return wanted
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
-        table = inputs[0].table
+        table, order = inputs[0].in_order(syntax.reorders(Clause.COLUMN, self.columns))
         names = {name.lower(): name for name in inputs[0].columns}
         for column in self.columns:
             name = _name_of(column)
-            replaces = name.lower() in names
-            items = [column if key == name.lower() else quote(old) for key, old in names.items()] if replaces else []
-            table = f"(SELECT {listed(items or ['*', column])} FROM {table})"
+            replaced = f"EXCLUDE ({quote(name)})" if name.lower() in names else ""
+            table = f"(SELECT * {replaced}, {column}\n FROM {table})"
             names[name.lower()] = name
-        return Query({"out": f"SELECT * FROM {table}"})
+        return Query({"out": f"SELECT {quote_all(names.values())} FROM {table} {order}"})
 
 
 def _name_of(column: str) -> str:

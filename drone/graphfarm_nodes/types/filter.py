@@ -6,7 +6,7 @@ from pydantic import Field
 from graphfarm_nodes import syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.query import SHARED, Query, Relation
+from graphfarm_nodes.query import Query, Relation, split
 from graphfarm_nodes.settings import Clause, Condition
 
 
@@ -29,12 +29,7 @@ class Filter(SqlNode):
         return wanted | syntax.needs(Clause.CONDITION, [self.where])
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
-        if "rejects" not in ports:
-            return Query({"out": f"SELECT * FROM {inputs[0].table} WHERE {self.where}\n"})
-        return Query(
-            shared=f"SELECT *, ({self.where}\n) IS TRUE AS _gf_passes FROM {inputs[0].table}",
-            ports={
-                "out": f"SELECT * EXCLUDE (_gf_passes) FROM {SHARED} WHERE _gf_passes",
-                "rejects": f"SELECT * EXCLUDE (_gf_passes) FROM {SHARED} WHERE NOT _gf_passes",
-            },
-        )
+        reorders = syntax.reorders(Clause.CONDITION, [self.where])
+        if reorders or "rejects" in ports:
+            return split(inputs[0], self.where, self.ports, reorders=reorders)
+        return Query({"out": f"SELECT * FROM {inputs[0].table} WHERE {self.where}\n"})

@@ -17,7 +17,7 @@ class Python(NodeType):
     """
 
     inputs: ClassVar = (0, None)
-    fuses: ClassVar = False
+    is_custom: ClassVar = True
     example: ClassVar = """
         - name: result
           from: [orders]

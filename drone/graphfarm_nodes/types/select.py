@@ -6,7 +6,7 @@ from pydantic import Field
 from graphfarm_nodes import syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.query import Query, Relation, listed
+from graphfarm_nodes.query import POSITION, Query, Relation, listed
 from graphfarm_nodes.settings import Clause, Columns
 
 
@@ -28,4 +28,12 @@ class Select(SqlNode):
         return syntax.needs(Clause.COLUMN, self.columns, wanted)
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
-        return Query({"out": f"SELECT {listed(self.columns)} FROM {inputs[0].table}"})
+        table, order = inputs[0].in_order(syntax.reorders(Clause.COLUMN, self.columns))
+        select = f"SELECT {listed(self.columns)} FROM {table} {order}"
+        if not order:
+            return Query({"out": select})
+        # A star would also take the column that holds the order.
+        return Query(
+            {"out": f"SELECT COLUMNS(lambda name: name <> '{POSITION}') FROM ({select})"},
+            names=f"SELECT column_name FROM (DESCRIBE {select})",
+        )

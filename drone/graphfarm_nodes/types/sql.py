@@ -35,8 +35,11 @@ class Sql(SqlNode):
             name = re.sub(r"[-.]", "_", relation.label).lower()
             if name in tables:
                 raise NodeError(f"two inputs would both be the table '{name}'; list each once, under names that differ")
-            # An input may be a stream, which can be scanned only once.
-            scanned_once = parsed.tables.count(name) == 1 and not parsed.has_ctes
+            # An input may be a stream, which can be scanned only once. A CTE or a macro may repeat a mention.
+            scanned_once = parsed.tables.count(name) == 1 and not parsed.constructs & {"CTE", "SUBQUERY"}
             tables[name] = f"{quote(name)} AS {'NOT ' if scanned_once else ''}MATERIALIZED (FROM {relation.table})"
         prefix = f"WITH {', '.join(tables.values())} " if tables else ""
-        return Query({"out": f"{prefix}SELECT * FROM (\n{parsed.text}\n)"})
+        return Query(
+            {"out": f"FROM ({prefix}FROM (\n{parsed.text}\n))"},
+            names=f"FROM ({prefix}SELECT column_name FROM (DESCRIBE (\n{parsed.text}\n)))",
+        )

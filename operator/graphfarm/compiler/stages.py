@@ -57,7 +57,7 @@ def _roots(steps: Sequence[Step], consumers: Mapping[str, list[Step]]) -> dict[s
 def _can_share(step: Step, consumer: Step) -> bool:
     # A consumer's transport is for its own outputs, so it does not part the two.
     theirs = Overrides(None, consumer.overrides.drone, consumer.overrides.retries, consumer.overrides.timeout)
-    return step.type.fuses and consumer.type.fuses and step.overrides == theirs == Overrides()
+    return not (step.type.is_custom or consumer.type.is_custom) and step.overrides == theirs == Overrides()
 
 
 def _stage(index: int, steps: list[Step], demands: Mapping[str, Demand], graph: GraphSpec) -> Stage:

@@ -1,0 +1,137 @@
+"""Turns steps into views. Each is bound by itself, so that an error names its node even inside a fused stage."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from graphfarm_drone import formats
+from graphfarm_drone.ports import Inlet
+from graphfarm_drone.stage import edges
+from graphfarm_drone.stage.steps import Step, on_behalf_of
+from graphfarm_drone.stage.views import View, used
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.base import SqlNode
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation
+from graphfarm_nodes.types.read import Read
+
+
+@dataclass(frozen=True)
+class Store:
+    """Fills a temporary table."""
+
+    node: str
+    table: str
+    rows: View
+
+
+@dataclass(frozen=True)
+class Refuse:
+    """Fails a node if there are offending rows."""
+
+    node: str
+    problem: str
+    rows: View
+
+
+@dataclass(frozen=True)
+class Ports:
+    views: Mapping[str, View]
+    shared: View | None = None  # if so, the views select from SHARED, which is not among their sources
+
+
+class Binder:
+    """Reads no records, but for those that a `read` must see to know its columns."""
+
+    def __init__(self, steps: Sequence[Step], inlets: Mapping[tuple[str, int], Inlet], workspace: Workspace) -> None:
+        self.preparations: list[Store | Refuse] = []  # to carry out in order, before any view is read
+        self.rejects: dict[str, View] = {}
+        self.streams: list[edges.Stream] = []
+        self._inlets, self._workspace = inlets, workspace
+        self._numbers = count()
+        self._bound: dict[str, View] = {}
+        port_read = {source.node: source.port for step in steps for source in step.inputs}
+        for step in steps[:-1]:
+            [self._bound[step.name]] = self.ports(step, [port_read[step.name]]).views.values()
+
+    def inputs(self, step: Step) -> list[View]:
+        return [
+            self._receive(step, self._inlets[step.name, position])
+            if (step.name, position) in self._inlets
+            else self._bound[source.node]
+            for position, source in enumerate(step.inputs)
+        ]
+
+    def ports(self, step: Step, ports: Sequence[str]) -> Ports:
+        inputs = self.inputs(step)
+        with on_behalf_of(step.name):
+            return self.bind(step, self._query(step, inputs, ports), inputs, ports)
+
+    def bind(self, step: Step, query: Query, inputs: Sequence[View], ports: Sequence[str]) -> Ports:
+        to_store = {relation.table for relation in query.stored}
+        sources = [self._store(step, view) if view.name in to_store else view for view in inputs]
+        stored = [view for view in sources if view.name in to_store]
+        for guard in query.guards:
+            self.preparations.append(Refuse(step.name, guard.problem, self._view(step, guard.sql, stored)))
+        if query.names:
+            require_distinct(name for (name,) in self._fetch_on_stand_ins(query.names, sources))
+        if query.shared is None:
+            return Ports({port: self._view(step, query.ports[port], sources) for port in ports})
+        if len(ports) == 1:
+            select = f"WITH {SHARED} AS NOT MATERIALIZED (\n{query.shared}\n)\n{query.ports[ports[0]]}"
+            return Ports({ports[0]: self._view(step, f"FROM (\n{select}\n)", sources)})
+        # DuckDB cannot see past the shared query, to leave out the columns that no port needs.
+        shared = replace(self._view(step, query.shared, [self._pruned(step, view) for view in sources]), name=SHARED)
+        views = {port: replace(self._view(step, query.ports[port], [shared]), sources=()) for port in ports}
+        return Ports(views, shared)
+
+    def _query(self, step: Step, inputs: Sequence[View], ports: Sequence[str]) -> Query:
+        if isinstance(step.type, Read):
+            query = formats.scan(step.type, step.demand, ports, self._workspace)
+            if "rejects" in query.ports:
+                self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
+            return query
+        assert isinstance(step.type, SqlNode)
+        labels = [source.label for source in step.inputs]
+        relations = [Relation(label, view.name, view.columns) for label, view in zip(labels, inputs, strict=True)]
+        return step.type.query(relations, ports)
+
+    def _view(self, step: Step, sql: str, sources: Sequence[View]) -> View:
+        view = View(step.name, self._name(), sql, {}, tuple(sources))
+        relation = self._workspace.db.sql(view.on_stand_ins())
+        require_distinct(relation.columns)
+        return replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
+
+    def _fetch_on_stand_ins(self, sql: str, sources: Sequence[View]) -> list[tuple[str]]:
+        return self._workspace.db.execute(View(None, "", sql, {}, tuple(sources)).on_stand_ins()).fetchall()
+
+    def _receive(self, step: Step, inlet: Inlet) -> View:
+        reader, table = inlet.open(), self._name()
+        self.streams.append(edges.Stream(reader.schema, reader))
+        with on_behalf_of(step.name):
+            self._workspace.db.register(table, self.streams[-1])
+            columns = edges.declared_columns(reader.schema) or self._workspace.columns(f"FROM {table}")
+        select = f"SELECT {edges.unpacking(columns, reader.schema)} FROM {table}"
+        return View(None, self._name(), select, columns, is_stream=True)
+
+    def _store(self, step: Step, view: View) -> View:
+        table = self._name()
+        self.preparations.append(Store(step.name, table, self._pruned(step, view)))
+        return View(None, view.name, f"FROM {table}", view.columns)
+
+    def _pruned(self, step: Step, view: View) -> View:
+        """Stands in for an input of `step`, under the same name."""
+        whole = replace(view, name=self._name())
+        select = f"SELECT {used(view.columns, step.type.needs(step.demand))} FROM {whole.name}"
+        return View(None, view.name, select, view.columns, (whole,))
+
+    def _name(self) -> str:
+        return f"{HIDDEN}{next(self._numbers)}"
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    """DuckDB would rename the second of two, and letter case does not tell them apart."""
+    for name, times in Counter(name.lower() for name in names).items():
+        if times > 1:
+            raise NodeError(f"its result has {times} columns named '{name}'; give each a name of its own")

@@ -1,0 +1,112 @@
+"""How the columns of a query travel as Arrow, so that a node gets the same input from another stage as from its own.
+
+Arrow lacks some of DuckDB's types, and columns that nobody uses stay behind. So the schema's metadata lists every
+column with its type, and the reader casts back and fills in nulls.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import cast as assume
+
+import duckdb
+import pyarrow as pa
+from duckdb._sources import ArrowScanSource
+from duckdb.sqltypes import DuckDBPyType
+
+from graphfarm_drone.stage.views import Columns, typed_null
+from graphfarm_nodes.datatypes import cast
+from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.query import quote
+
+BATCH_ROWS = 16_384
+_COLUMNS = b"graphfarm.columns"
+_AS_TEXT = ("ENUM", "TIME WITH TIME ZONE", "BIT", "BIGNUM", "UHUGEINT")  # Arrow would change or hide their values
+# Taken for the size of a stream. DuckDB assumes one row, and would build a join's hash table from the stream even
+# where the other side is a small file. Between two streams, it builds from the second.
+_ASSUMED_ROWS = 100_000_000
+
+
+class Packing:
+    """How to send rows that have the given columns."""
+
+    def __init__(self, columns: Columns, demand: Demand) -> None:
+        sent = [name for name in columns if demand.uses(name)] or list(columns)[:1]  # rows need a column to be counted
+        self.items = ", ".join(
+            f"{cast(quote(name), _carrier(columns[name]))} AS {quote(name)}"
+            if demand.uses(name)
+            else typed_null(name, "BOOLEAN")
+            for name in sent
+        )
+        self._columns = columns
+        self._metadata = {_COLUMNS: json.dumps(columns)}
+
+    def schema(self, db: duckdb.DuckDBPyConnection) -> pa.Schema:
+        stand_in = ", ".join(typed_null(name, datatype) for name, datatype in self._columns.items())
+        empty = db.sql(f"SELECT {self.items} FROM (SELECT {stand_in}) LIMIT 0").to_arrow_table()
+        return empty.schema.with_metadata(self._metadata)
+
+    def label(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        return batch.replace_schema_metadata(self._metadata)
+
+    def unpacking(self, schema: pa.Schema) -> str:
+        return unpacking(self._columns, schema)
+
+
+def declared_columns(schema: pa.Schema) -> Columns | None:
+    """None for the records of a `python` node, which are what Arrow says they are."""
+    listed = (schema.metadata or {}).get(_COLUMNS)
+    return None if listed is None else dict(json.loads(listed))
+
+
+def unpacking(columns: Columns, schema: pa.Schema) -> str:
+    """A select list that gives the columns back."""
+    arrived = set(schema.names)
+    return ", ".join(
+        f"{cast(quote(name), datatype)} AS {quote(name)}" if name in arrived else typed_null(name, datatype)
+        for name, datatype in columns.items()
+    )
+
+
+class Stream(ArrowScanSource):
+    """Batches as a table for DuckDB, which would take a second scan for an empty table and hide their exceptions."""
+
+    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+        super().__init__(self)
+        self.error: Exception | None = None
+        self._schema = schema
+        self._batches: Iterable[pa.RecordBatch] | None = batches
+
+    def rows(self) -> int:
+        return _ASSUMED_ROWS
+
+    def __arrow_c_schema__(self) -> object:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        batches, self._batches = self._batches, None
+        if batches is None:
+            raise RuntimeError("the query reads an input twice, but it is a stream")
+        return pa.RecordBatchReader.from_batches(self._schema, self._watch(batches)).__arrow_c_stream__()
+
+    def _watch(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from batches
+        except Exception as error:
+            self.error = error
+            raise
+
+
+def _carrier(datatype: str) -> str | None:
+    """The type to send values as, if not their own."""
+    return _with_text(duckdb.sqltype(datatype)) if any(word in datatype for word in _AS_TEXT) else None
+
+
+def _with_text(datatype: DuckDBPyType) -> str:
+    if datatype.id not in ("list", "array", "map", "struct", "union"):
+        return "VARCHAR" if str(datatype).startswith(_AS_TEXT) else str(datatype)
+    children = assume(Sequence[tuple[str, DuckDBPyType]], datatype.children)
+    if datatype.id in ("list", "array"):
+        return f"{_with_text(children[0][1])}[]"
+    if datatype.id == "map":
+        return f"MAP({', '.join(_with_text(child) for _, child in children)})"
+    return f"{datatype.id}({', '.join(f'{quote(name)} {_with_text(child)}' for name, child in children if name)})"

@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from graphfarm_nodes import syntax
+from graphfarm_nodes.base import SqlNode
+from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.query import POSITION, Query, Relation, listed, quote_all, split
+from graphfarm_nodes.settings import Clause, Ordering
+
+
+class Distinct(SqlNode):
+    """Keeps one row for each key, and sends the others to `duplicates`. Both keep their order. Two nulls are equal."""
+
+    example: ClassVar = """
+        - name: result
+          from: [orders]
+          distinct: {keys: [customer], prefer: [amount DESC]}
+    """
+
+    keys: list[str] = Field([], description="The columns that make two rows the same. By default, all.")
+    prefer: Ordering = Field(
+        [], description="A sort order that puts the row to keep first. By default, and in a tie, the earliest is kept."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_choice(self) -> Self:
+        if self.prefer and not self.keys:
+            raise ValueError("prefer needs keys: without them, only rows that agree in every column are duplicates")
+        return self
+
+    @property
+    def ports(self) -> Sequence[str]:
+        return ("out", "duplicates")
+
+    def needs(self, wanted: Demand) -> Demand:
+        return wanted | (Demand.of(self.keys) if self.keys else EVERYTHING) | syntax.needs(Clause.ORDER, self.prefer)
+
+    def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
+        [rows] = inputs
+        keys = quote_all(map(rows.column, self.keys or rows.columns))
+        is_first = f"row_number() OVER (PARTITION BY {keys} ORDER BY {listed([*self.prefer, POSITION])}) = 1"
+        return split(rows, is_first, self.ports, reorders=True)
