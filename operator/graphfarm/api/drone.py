@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from graphfarm.api.values import ObjectName, Quantity
+from graphfarm.api.values import ObjectName, Quantity, amount
 from graphfarm_nodes.settings import Settings
 
 
@@ -75,6 +75,15 @@ class Drone(Settings):
     tolerations: list[Toleration] = Field([], description="Taints of servers that drones may run on.")
     node_selector: dict[str, str] = Field({}, description="Labels that a server must have.")
     mounts: list[Mount] = Field([], description="Further claims, ConfigMaps and Secrets.")
+
+    @property
+    def memory_bytes(self) -> int:
+        """Its limit, or 0."""
+        return int(amount(self.resources.limits.get("memory", 0) if self.resources else 0))
+
+    @property
+    def spool_bytes(self) -> int:
+        return int(amount(self.spool_limit or 0))
 
     def over(self, base: "Drone") -> "Drone":
         """Maps merge and lists add up. A variable or mount replaces the one of the same name or path."""

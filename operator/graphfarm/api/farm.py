@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from graphfarm.api.values import ObjectName
+from graphfarm.api.values import Delay, ObjectName
 from graphfarm_nodes.settings import Settings
 
 _NAME_OR_SELECTOR = "give either name or selector"
@@ -34,3 +34,4 @@ class FarmSpec(Settings):
     servers: list[ServerRule] = Field(max_length=5000, description="The first entry that matches a server applies.")
     threads_per_run: int | None = Field(None, ge=1, description="The most drones that one run may have.")
     namespaces: list[str] | None = Field(None, description="Who may use it. By default, every namespace.")
+    keep_warm: Delay = Field("0s", description="How long an idle drone waits for another run of its namespace.")

@@ -24,7 +24,7 @@ NodePhase = Literal["Pending", "Running", "Staged", "Succeeded", "Failed", "Skip
 
 
 class Report(Settings):
-    model_config = Settings.model_config | {"strict": False, "extra": "ignore"}
+    model_config = Settings.model_config | {"strict": False, "extra": "ignore", "validate_by_name": True}
 
 
 class Condition(Report):
@@ -49,11 +49,14 @@ class NodeStatus(Report):
 
 class RegionRecord(Report):
     name: str = Field(description="Its first stage.")
-    attempt: int = Field(description="Counts from 1.")
-    state: Literal["Open", "Decided", "Done", "Failed"] = Field(description="From `Decided` on, it never reruns.")
+    attempt: int = Field(description="Names its latest attempt. Later attempts have higher numbers.")
+    state: Literal["Waiting", "Open", "Decided", "Done", "Failed", "Dropped"] = Field(
+        description="From `Decided` on, it never reruns."
+    )
     losses: int = Field(0, description="Attempts that ended with a lost drone.")
     failures: dict[str, int] = Field({}, description="Attempts that ended with a stage's own failure.")
-    finished: list[str] = Field([], description="The stages of an open attempt that have finished.")
+    finished: list[str] = Field([], description="The stages of an undecided attempt that have finished.")
+    dropped_for: str | None = Field(None, description="The node whose failure it could not do without.")
 
 
 class Ledger(Report):
@@ -72,7 +75,7 @@ class Observed(Report):
 
 class GraphRunStatus(Observed):
     phase: Phase = Field(Phase.QUEUED, description="Queued, Running, Succeeded, Failed or Cancelled.")
-    started_at: str | None = Field(None, description="When it left the queue.")
+    started_at: str | None = Field(None, description="When its first task started.")
     finished_at: str | None = Field(None, description="When it reached its final phase.")
     nodes: list[NodeStatus] = Field([], description="A summary of each node.")
     log: str | None = Field(None, description="The end of the failed task's log.")
@@ -82,6 +85,7 @@ class GraphRunStatus(Observed):
 class GraphStatus(Observed):
     phase: str | None = Field(None, description="That of its last run; `Ready` if it has none; or `Invalid`.")
     last_run: str | None = Field(None, description="Its newest GraphRun.")
+    last_run_at: str | None = Field(None, description="When that was made.")
     applied: str | None = Field(
         None, description="A digest of the nodes, parameters and volume that last started a run."
     )

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
-_MULTIPLES = {"": 1, "m": Decimal("0.001")} | {
-    unit: base ** (power + 1)
+_MULTIPLES = {"": Decimal(1), "m": Decimal("0.001")} | {
+    unit: Decimal(base) ** (power + 1)
     for base, units in ((1000, "k M G T P"), (1024, "Ki Mi Gi Ti Pi"))
     for power, unit in enumerate(units.split())
 }
@@ -28,6 +28,11 @@ def amount(quantity: str | float) -> Decimal:
     return Decimal(found[1]) * _MULTIPLES[found[2]]
 
 
+def _checked_delay(duration: str) -> str:
+    seconds(duration)
+    return duration
+
+
 def _checked_duration(duration: str) -> str:
     if not seconds(duration):
         raise ValueError("a duration must be longer than zero")
@@ -39,6 +44,7 @@ def _checked_quantity(quantity: str | float) -> str | float:
     return quantity
 
 
+Delay = Annotated[str, AfterValidator(_checked_delay)]
 Duration = Annotated[str, AfterValidator(_checked_duration)]
 Quantity = Annotated[str | int | float, AfterValidator(_checked_quantity)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=128)]

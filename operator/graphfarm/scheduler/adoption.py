@@ -1,0 +1,158 @@
+"""Takes over a run from an earlier operator, by replaying what was stored and what its drones report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from graphfarm.api.status import GraphRunStatus, Ledger, RegionRecord
+from graphfarm.compiler.plan import Region
+from graphfarm.scheduler.dispatch import Dispatcher, leaves_scratch
+from graphfarm.scheduler.events import DroneConnected, DroneDisconnected, DroneFound, Event, RunCancelled, TaskEnded
+from graphfarm.scheduler.facts import Result, Task, Verb
+from graphfarm.scheduler.fleet import Fleet
+from graphfarm.scheduler.state import Drone, Life, Run
+
+Reports = Mapping[Task, tuple[Drone, Result | None]]  # without a result, the task is still running
+
+_UNSTARTED = RegionRecord(name="", attempt=0, state="Waiting")
+
+
+class Takeover:
+    """Until the drones that a new scheduler has found have called in, it cannot tell what is left to do."""
+
+    def __init__(self, fleet: Fleet, dispatcher: Dispatcher, runs: Mapping[str, Run]) -> None:
+        self._fleet, self._dispatcher, self._runs = fleet, dispatcher, runs
+        self._launched_for: dict[str, str | None] = {}
+        self._hellos: dict[str, DroneConnected] = {}
+        self._deferred: list[Event] = []
+
+    @property
+    def is_complete(self) -> bool:
+        return all(name in self._hellos or drone.life is Life.STOPPING for name, drone in self._fleet.drones.items())
+
+    def intercepts(self, event: Event) -> bool:
+        match event:
+            case DroneFound():
+                self._launched_for[event.name] = event.run
+                return False
+            case DroneConnected():
+                self._hellos[event.name] = event
+            case DroneDisconnected():
+                self._hellos.pop(event.name, None)
+            case TaskEnded(name, result) if hello := self._hellos.get(name):
+                self._hellos[name] = replace(hello, running=None, results=[*hello.results, result])
+            case RunCancelled():
+                self._deferred.append(event)
+            case _:
+                return False
+        return True
+
+    def finish(self, now: float) -> list[Event]:
+        """Returns the events that had to wait."""
+        for drone in list(self._fleet.drones.values()):
+            if not (hello := self._hellos.get(drone.name)) or drone.life is Life.STOPPING:
+                self._fleet.stop(drone)
+                continue
+            drone.life = Life.READY
+            run = self._runs.get(hello.run or self._launched_for[drone.name] or "")
+            if run and run.job.namespace == drone.namespace and drone.kind in run.job.pools:
+                self._fleet.attach(drone, run)
+                run.is_admitted = True
+            else:
+                drone.task = hello.running
+                self._fleet.release(drone)
+        for run in self._runs.values():
+            if run.job.stored or run.drones:
+                _adopt(run, self._hellos, self._dispatcher, now)
+        return self._deferred
+
+
+def restore_summary(run: Run, stored: GraphRunStatus) -> None:
+    run.started_at, run.finished_at = _time(stored.started_at), _time(stored.finished_at)
+    nodes = {node.name: node for node in stored.nodes}
+    for stage, progress in run.progress.stages.items():
+        steps = [nodes[step.name] for step in stage.steps if step.name in nodes]
+        if root := nodes.get(stage.name):
+            progress.attempts, progress.server = root.attempts, root.server
+            progress.rows, progress.seconds = root.rows, root.seconds
+        progress.rejects = {node.name: node.rejects for node in steps if node.rejects}
+        progress.fault = next(((node.name, node.message or "") for node in steps if node.phase == "Failed"), None)
+        if progress.attempts and leaves_scratch(stage):
+            run.littered[stage.kind.name] = ()
+
+
+def _adopt(run: Run, hellos: Mapping[str, DroneConnected], dispatcher: Dispatcher, now: float) -> None:
+    progress, stored = run.progress, run.job.stored or GraphRunStatus()
+    ledger = stored.ledger or Ledger()
+    progress.ending, progress.cause, progress.log = ledger.ending, ledger.cause or "", stored.log or ""
+    records = {record.name: record for record in ledger.regions}
+    reports: dict[Task, tuple[Drone, Result | None]] = {}
+    # Without a stored snapshot, the drones may have worked on another version of the Graph.
+    for drone in run.drones.values() if run.job.stored else ():
+        hello = hellos[drone.name]
+        reports |= {result.task: (drone, result) for result in hello.results}
+        reports |= {hello.running: (drone, None)} if hello.running else {}
+    attempts: defaultdict[Region, int] = defaultdict(int)
+    for task in reports:
+        if stage := run.job.plan.by_name.get(task.stage):
+            attempts[stage.region] = max(attempts[stage.region], task.attempt)
+            run.started_at = now if run.started_at is None else run.started_at
+    # What was stored goes first: a failure that only a drone knows of must not drop a region that is decided.
+    records |= {region.name: _UNSTARTED for region in run.job.plan.regions if region.name not in records}
+    for region in sorted(run.job.plan.regions, key=lambda region: records[region.name].state in ("Waiting", "Open")):
+        record = records[region.name]
+        if record.state in ("Waiting", "Open") and attempts[region] > record.attempt:
+            record = record.model_copy(update={"attempt": attempts[region], "state": "Open", "finished": []})
+        _replay(run, region, record, reports, dispatcher, now)
+    for drone in run.drones.values():
+        running = hellos[drone.name].running
+        if running and running.verb is Verb.COMMIT and progress.is_current(running):
+            dispatcher.assign(run, drone, running)
+        drone.task = running
+        drone.revision = progress.revision
+
+
+def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, tasks: Dispatcher, now: float) -> None:
+    progress, state = run.progress, run.progress.regions[region]
+    state.attempt, state.losses, state.failures = record.attempt, record.losses, Counter(record.failures)
+    if record.state in ("Failed", "Dropped"):
+        progress.settle(region, record.state)
+        state.dropped_for = record.dropped_for
+        for stage in region.stages:
+            progress.stages[stage].has_finished = stage.name in record.finished
+    if record.state in ("Waiting", "Failed", "Dropped") or region not in progress.due:
+        return
+    progress.open(region, record.attempt, now)
+    for stage in region.stages:
+        task = Task(Verb.RUN, stage.name, record.attempt)
+        is_stored = record.state != "Open" or stage.name in record.finished
+        drone, result = reports.get(task, (None, None)) if record.state == "Open" else (None, None)
+        if not (is_stored or drone) or state.state != "Open":
+            continue
+        if stage not in progress.ready[stage.kind.name]:  # what it read from is unaccounted for
+            progress.reset(region, now)
+        elif drone:
+            tasks.assign(run, drone, task)
+            progress.stages[stage].attempts = progress.stages[stage].attempts or 1
+            if result:
+                tasks.end(run, drone, result)
+        else:
+            progress.start(stage, now)
+            progress.finish(stage, None, now)
+    if state.state == "Open" and any(
+        progress.stages[edge.producer].has_started
+        and progress.stages[edge.producer].drone is None
+        and progress.is_wanted(progress.spool(edge))
+        for stage in region.stages
+        for edge in stage.outputs
+        if edge.transport == "Stream"
+    ):
+        progress.reset(region, now)  # a spool went with its drone
+    if record.state == "Done":
+        for sink in region.sinks:
+            progress.publish(sink)
+
+
+def _time(stamp: str | None) -> float | None:
+    return datetime.fromisoformat(stamp).timestamp() if stamp else None

@@ -1,0 +1,225 @@
+"""How far one run has come: the life of its regions and stages, apart from the drones that do the work.
+
+Waiting -> Open -> Decided -> Done        Open -> Waiting, after a loss or a failure with retries left
+              `-> Failed                  Waiting, Open -> Dropped, when the run cannot use it any more
+"""
+
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from graphfarm.api.status import Phase
+from graphfarm.compiler.plan import Edge, Plan, Region, Stage
+from graphfarm.scheduler.actions import Spool
+from graphfarm.scheduler.facts import Result, Task, Verb
+
+MOST_LOSSES = 10  # of one region; more would suggest that the region itself brings its drones down
+_COMMIT_RETRIES = 2
+_LONGEST_BACKOFF = 60.0
+
+State = Literal["Waiting", "Open", "Decided", "Done", "Failed", "Dropped"]
+
+
+@dataclass(eq=False)
+class StageProgress:
+    has_started: bool = False
+    has_finished: bool = False
+    blockers: int = 0
+    drone: str | None = None
+    attempts: int = 0
+    server: str | None = None
+    rows: int | None = None
+    seconds: float | None = None
+    rejects: Mapping[str, int] = field(default_factory=dict)
+    fault: tuple[str, str] | None = None  # the node that last failed, and why
+
+
+@dataclass(eq=False)
+class RegionProgress:
+    unmet_needs: int
+    state: State = "Waiting"
+    attempt: int = 0
+    losses: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+    unfinished: int = 0
+    unpublished: deque[Stage] = field(default_factory=deque)
+    decided_in: int = 0  # the revision that must be stored before it commits
+    dropped_for: str | None = None  # the node whose failure it could not do without
+
+
+class Progress:
+    def __init__(self, plan: Plan, stops_on_failure: bool) -> None:
+        self.plan, self._stops_on_failure = plan, stops_on_failure
+        self.stages = {stage: StageProgress() for stage in plan.stages}
+        self.regions = {region: RegionProgress(len(region.needs)) for region in plan.regions}
+        self.revision = 0  # counts the changes that a new operator would need to know
+        self.due = {region: 0.0 for region in plan.regions if not region.needs}  # when each may open
+        self.ready: defaultdict[str, OrderedDict[Stage, None]] = defaultdict(OrderedDict)  # by kind
+        self.backlog_since: dict[str, float] = {}  # by kind
+        self.decided: dict[Region, None] = {}
+        self.unsettled = Counter(stage.kind.name for stage in plan.stages)  # stages that may yet run, by kind
+        self.garbage: deque[tuple[int, Spool]] = deque()  # on the volume, with the revision that frees each
+        self.ending: Phase | None = None
+        self.cause = self.log = ""
+        self._followers: defaultdict[Stage, list[Stage]] = defaultdict(list)  # who waits for each to finish
+        for stage in plan.stages:
+            for other in _awaited(stage):
+                self._followers[other].append(stage)
+
+    def is_current(self, task: Task) -> bool:
+        if task.verb is Verb.SWEEP:
+            return True
+        stage = self.plan.by_name.get(task.stage)
+        state: State = "Open" if task.verb is Verb.RUN else "Decided"
+        return stage is not None and self._is_at(stage.region, state, task.attempt)
+
+    def is_wanted(self, spool: Spool) -> bool:
+        reader = spool.edge.consumer
+        return self._is_at(reader.region, "Open", spool.attempt) and not self.stages[reader].has_finished
+
+    def spool(self, edge: Edge) -> Spool:
+        return Spool(edge, self.regions[edge.producer.region].attempt)
+
+    def open_due(self, now: float) -> None:
+        for region in [region for region, at in self.due.items() if at <= now]:
+            # Taken from the clock, so that it also differs from any that an earlier operator began but did not store.
+            self.open(region, max(self.regions[region].attempt + 1, int(now * 1000)), now)
+
+    def open(self, region: Region, attempt: int, now: float) -> None:
+        del self.due[region]
+        progress = self.regions[region]
+        progress.state, progress.attempt, progress.unfinished = "Open", attempt, len(region.stages)
+        for stage in region.stages:
+            streams = sum(edge.transport == "Stream" for edge in stage.inputs)
+            self.stages[stage].blockers = 1 + streams + len(list(_awaited(stage)))
+            self._unblock(stage, now)
+
+    def start(self, stage: Stage, now: float) -> None:
+        del self.ready[stage.kind.name][stage]
+        self.stages[stage].has_started = True
+        self.revision += 1
+        for edge in stage.outputs:
+            if edge.transport == "Stream":
+                self._unblock(edge.consumer, now)
+
+    def advance(self, task: Task, rows: int) -> None:
+        if task.verb is Verb.RUN and self.is_current(task):
+            self.stages[self.plan.by_name[task.stage]].rows = rows
+
+    def finish(self, stage: Stage, result: Result | None, now: float) -> None:
+        progress, region = self.stages[stage], self.regions[stage.region]
+        progress.has_finished, progress.fault = True, None
+        if result:
+            progress.rows, progress.seconds, progress.rejects = result.rows, result.seconds, result.rejects
+        self.revision += 1
+        for follower in self._followers.get(stage, ()):
+            self._unblock(follower, now)
+        region.unfinished -= 1
+        if not region.unfinished:
+            region.state, region.decided_in = "Decided", self.revision
+            region.unpublished = deque(stage.region.sinks)
+            self.decided[stage.region] = None
+            self._complete_if_published(stage.region)
+
+    def publish(self, sink: Stage) -> None:
+        self.regions[sink.region].unpublished.remove(sink)
+        self._complete_if_published(sink.region)
+
+    def fail(self, stage: Stage, node: str, message: str, log: str, now: float) -> None:
+        """A node's own failure, in running or in committing."""
+        region = self.regions[stage.region]
+        region.failures[stage.name] += 1
+        failures = region.failures[stage.name]
+        if region.state == "Decided" and failures <= stage.retries + _COMMIT_RETRIES:
+            return
+        self.stages[stage].fault = node, message
+        if failures <= stage.retries:
+            self.reset(stage.region, now + min(2.0 ** (failures - 1), _LONGEST_BACKOFF))
+        else:
+            self.give_up(stage, log)
+
+    def lose(self, stage: Stage, reason: str, now: float) -> None:
+        """A failure of the ground that a stage stood on."""
+        region = self.regions[stage.region]
+        region.losses += 1
+        if region.losses > MOST_LOSSES:
+            self.stages[stage].fault = stage.name, f"its region was cut off {region.losses} times; last, {reason}"
+            self.give_up(stage, "")
+        elif region.state == "Open":
+            self.reset(stage.region, now + 0.1 * (region.losses - 1) ** 2)
+
+    def reset(self, region: Region, at: float) -> None:
+        self._withdraw(region)
+        self.regions[region].state = "Waiting"
+        self.due[region] = at
+        for stage in region.stages:
+            progress = self.stages[stage]
+            progress.has_started = progress.has_finished = False
+            progress.rows = progress.seconds = None
+
+    def give_up(self, stage: Stage, log: str) -> None:
+        node, message = self.stages[stage].fault or (stage.name, "it failed")
+        if not self.ending:
+            self.ending, self.cause, self.log = Phase.FAILED, f"node '{node}': {message}", log
+        self.settle(stage.region, "Failed")
+        pending = list(stage.region.needed_by)
+        while pending:
+            if self.regions[region := pending.pop()].state == "Waiting":
+                self.settle(region, "Dropped")
+                self.regions[region].dropped_for = node
+                pending += region.needed_by
+        if self._stops_on_failure:
+            self.end(Phase.FAILED, self.cause)
+
+    def end(self, phase: Phase, cause: str) -> None:
+        """Drops all work but the commits of decided regions."""
+        for region, progress in self.regions.items():
+            if progress.state in ("Waiting", "Open"):
+                self.settle(region, "Dropped")
+                if not self.ending:
+                    self.ending, self.cause = phase, cause
+
+    def _is_at(self, region: Region, state: State, attempt: int) -> bool:
+        return (self.regions[region].state, self.regions[region].attempt) == (state, attempt)
+
+    def _unblock(self, stage: Stage, now: float) -> None:
+        self.stages[stage].blockers -= 1
+        if not self.stages[stage].blockers:
+            ready = self.ready[stage.kind.name]
+            if not ready:
+                self.backlog_since[stage.kind.name] = now
+            ready[stage] = None
+            # Readers go before further sources, so that spools stay short.
+            ready.move_to_end(stage, last=not stage.inputs)
+
+    def _complete_if_published(self, region: Region) -> None:
+        if self.regions[region].unpublished:
+            return
+        self.settle(region, "Done")
+        for follower in region.needed_by:
+            self.regions[follower].unmet_needs -= 1
+            if not self.regions[follower].unmet_needs and self.regions[follower].state == "Waiting":
+                self.due[follower] = 0
+        for edge in (edge for stage in region.stages for edge in stage.inputs if edge.transport == "Volume"):
+            readers = (other.consumer for other in edge.producer.outputs if other.port == edge.port)
+            if all(self.regions[reader.region].state == "Done" for reader in readers):
+                self.garbage.append((self.revision, self.spool(edge)))
+
+    def settle(self, region: Region, state: State) -> None:
+        self._withdraw(region)
+        self.regions[region].state = state
+        self.unsettled -= Counter(stage.kind.name for stage in region.stages)
+
+    def _withdraw(self, region: Region) -> None:
+        self.revision += 1
+        self.due.pop(region, None)
+        self.decided.pop(region, None)
+        for stage in region.stages:
+            self.ready[stage.kind.name].pop(stage, None)
+
+
+def _awaited(stage: Stage) -> Iterator[Stage]:
+    """The stages of its own region that must finish before it starts."""
+    stored = [edge.producer for edge in stage.inputs if edge.transport == "Volume"]
+    return (other for other in stored + stage.after if other.region is stage.region)
