@@ -7,7 +7,7 @@ import pyarrow as pa
 
 class Inlet(Protocol):
     def open(self) -> pa.RecordBatchReader:
-        """Call it once. It waits for the schema, and the reader waits for each batch. What is left unread is drained."""
+        """Call it once. It waits for the schema, and the reader for each batch. What is left unread is drained."""
 
 
 class Outlet(Protocol):

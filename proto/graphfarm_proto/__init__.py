@@ -19,3 +19,9 @@ CHANNEL_OPTIONS = (
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.http2.max_ping_strikes", 0),
 )
+
+FETCH = "/graphfarm.Exchange/Fetch"
+END_MARK_TRAILER = "end-mark-bin"
+
+SCRATCH = ".graphfarm"
+"""The folder for temporary files, at the top of a volume."""

@@ -18,38 +18,69 @@ class Report(_message.Message):
     def __init__(self, hello: _Optional[_Union[Hello, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ...) -> None: ...
 
 class Order(_message.Message):
-    __slots__ = ("welcome", "task", "abort", "discard", "stop")
+    __slots__ = ("welcome", "task", "abort", "discard", "rest", "stop")
     WELCOME_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     ABORT_FIELD_NUMBER: _ClassVar[int]
     DISCARD_FIELD_NUMBER: _ClassVar[int]
+    REST_FIELD_NUMBER: _ClassVar[int]
     STOP_FIELD_NUMBER: _ClassVar[int]
     welcome: Welcome
     task: Task
     abort: TaskId
     discard: Discard
+    rest: Rest
     stop: Stop
-    def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., task: _Optional[_Union[Task, _Mapping]] = ..., abort: _Optional[_Union[TaskId, _Mapping]] = ..., discard: _Optional[_Union[Discard, _Mapping]] = ..., stop: _Optional[_Union[Stop, _Mapping]] = ...) -> None: ...
+    def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., task: _Optional[_Union[Task, _Mapping]] = ..., abort: _Optional[_Union[TaskId, _Mapping]] = ..., discard: _Optional[_Union[Discard, _Mapping]] = ..., rest: _Optional[_Union[Rest, _Mapping]] = ..., stop: _Optional[_Union[Stop, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("protocol", "drone", "token", "address", "running", "results", "scratch_runs")
+    __slots__ = ("protocol", "drone", "token", "address", "running", "results", "run", "ticket")
     PROTOCOL_FIELD_NUMBER: _ClassVar[int]
     DRONE_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     RESULTS_FIELD_NUMBER: _ClassVar[int]
-    SCRATCH_RUNS_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
     protocol: int
     drone: str
     token: str
     address: str
     running: TaskId
     results: _containers.RepeatedCompositeFieldContainer[Result]
-    scratch_runs: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, protocol: _Optional[int] = ..., drone: _Optional[str] = ..., token: _Optional[str] = ..., address: _Optional[str] = ..., running: _Optional[_Union[TaskId, _Mapping]] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., scratch_runs: _Optional[_Iterable[str]] = ...) -> None: ...
+    run: str
+    ticket: bytes
+    def __init__(self, protocol: _Optional[int] = ..., drone: _Optional[str] = ..., token: _Optional[str] = ..., address: _Optional[str] = ..., running: _Optional[_Union[TaskId, _Mapping]] = ..., results: _Optional[_Iterable[_Union[Result, _Mapping]]] = ..., run: _Optional[str] = ..., ticket: _Optional[bytes] = ...) -> None: ...
 
 class Welcome(_message.Message):
+    __slots__ = ("run", "ticket", "credentials", "storage", "secrets", "memory_limit", "spool_limit", "environment")
+    class EnvironmentEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
+    STORAGE_FIELD_NUMBER: _ClassVar[int]
+    SECRETS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    SPOOL_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    ticket: bytes
+    credentials: Credentials
+    storage: Storage
+    secrets: Secrets
+    memory_limit: int
+    spool_limit: int
+    environment: _containers.ScalarMap[str, str]
+    def __init__(self, run: _Optional[str] = ..., ticket: _Optional[bytes] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., storage: _Optional[_Union[Storage, _Mapping]] = ..., secrets: _Optional[_Union[Secrets, _Mapping]] = ..., memory_limit: _Optional[int] = ..., spool_limit: _Optional[int] = ..., environment: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class Credentials(_message.Message):
     __slots__ = ("authority", "certificate", "key")
     AUTHORITY_FIELD_NUMBER: _ClassVar[int]
     CERTIFICATE_FIELD_NUMBER: _ClassVar[int]
@@ -59,11 +90,37 @@ class Welcome(_message.Message):
     key: bytes
     def __init__(self, authority: _Optional[bytes] = ..., certificate: _Optional[bytes] = ..., key: _Optional[bytes] = ...) -> None: ...
 
+class Storage(_message.Message):
+    __slots__ = ("data", "owner", "is_local", "durable")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    IS_LOCAL_FIELD_NUMBER: _ClassVar[int]
+    DURABLE_FIELD_NUMBER: _ClassVar[int]
+    data: str
+    owner: str
+    is_local: bool
+    durable: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, data: _Optional[str] = ..., owner: _Optional[str] = ..., is_local: _Optional[bool] = ..., durable: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Secrets(_message.Message):
+    __slots__ = ("variables", "in_any_variable", "folders")
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    IN_ANY_VARIABLE_FIELD_NUMBER: _ClassVar[int]
+    FOLDERS_FIELD_NUMBER: _ClassVar[int]
+    variables: _containers.RepeatedScalarFieldContainer[str]
+    in_any_variable: bool
+    folders: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, variables: _Optional[_Iterable[str]] = ..., in_any_variable: _Optional[bool] = ..., folders: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class Heartbeat(_message.Message):
     __slots__ = ("rows",)
     ROWS_FIELD_NUMBER: _ClassVar[int]
     rows: int
     def __init__(self, rows: _Optional[int] = ...) -> None: ...
+
+class Rest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class Stop(_message.Message):
     __slots__ = ()
@@ -173,7 +230,7 @@ class Discard(_message.Message):
     def __init__(self, spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects")
+    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects", "scratch_runs")
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         DONE: _ClassVar[Result.Outcome]
@@ -200,6 +257,7 @@ class Result(_message.Message):
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     FETCHED_BYTES_FIELD_NUMBER: _ClassVar[int]
     REJECTS_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_RUNS_FIELD_NUMBER: _ClassVar[int]
     id: TaskId
     outcome: Result.Outcome
     node: str
@@ -209,4 +267,5 @@ class Result(_message.Message):
     seconds: float
     fetched_bytes: int
     rejects: _containers.ScalarMap[str, int]
-    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    scratch_runs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ..., scratch_runs: _Optional[_Iterable[str]] = ...) -> None: ...

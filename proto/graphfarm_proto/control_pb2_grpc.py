@@ -45,7 +45,7 @@ class ControlServicer:
     """Missing associated documentation comment in .proto file."""
 
     def Work(self, request_iterator, context):
-        """The first report is a Hello, and the first order a Welcome.
+        """The first report is a Hello.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

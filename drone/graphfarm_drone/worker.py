@@ -1,0 +1,56 @@
+"""The child process in which tasks run, so that a crash, a hang or a blow-up in memory costs one task alone."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NoReturn
+
+from graphfarm_drone.stage import runs_user_code
+from graphfarm_drone.tasks import Performer
+from graphfarm_proto.control_pb2 import Result, Task, Welcome
+
+_REPORT_ROWS_EVERY = 0.5
+
+
+def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoReturn:
+    """Answers each task with row counts, and then its result and whether this process can take another."""
+    os.setsid()
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log.fileno(), stream.fileno())
+    os.environ["TMPDIR"] = tempfile.tempdir = str(temp)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")  # the kernel then spares the supervisor
+    threading.Thread(target=_follow_supervisor, daemon=True).start()
+    with suppress(EOFError):
+        while True:
+            serialized_welcome, serialized_task = orders.recv()
+            welcome, task = Welcome.FromString(serialized_welcome), Task.FromString(serialized_task)
+            os.environ.update(welcome.environment)
+            result = Performer(welcome, spools, _RowCounter(orders).add).perform(task)
+            is_clean = result.outcome == Result.DONE and not runs_user_code(task.steps)
+            orders.send((result.SerializeToString(), is_clean))
+    os._exit(0)
+
+
+class _RowCounter:
+    def __init__(self, orders: Connection) -> None:
+        self._orders, self._rows, self._reported_at = orders, 0, time.monotonic()
+
+    def add(self, rows: int) -> None:
+        self._rows += rows
+        if time.monotonic() - self._reported_at > _REPORT_ROWS_EVERY:
+            self._reported_at = time.monotonic()
+            self._orders.send(self._rows)
+
+
+def _follow_supervisor() -> None:
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.killpg(0, signal.SIGKILL)
