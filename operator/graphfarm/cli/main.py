@@ -1,0 +1,69 @@
+"""The commands and their options."""
+
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_files = click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
+_assignments = click.option("-p", "assignments", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
+_parameters = click.option("--parameters", type=_FILE, help="Take parameters from a YAML or .properties file.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="graphfarm")
+def main() -> None:
+    """Run batch dataflow graphs, on Kubernetes or on this machine."""
+
+
+@main.command()
+@_files
+@_assignments
+@_parameters
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where relative paths start. Default: the folder of the Graph's file.",
+)
+@click.option("--threads", type=click.IntRange(1), help="The most drones at once. Default: one for each core.")
+def run(
+    files: tuple[Path, ...],
+    assignments: tuple[str, ...],
+    parameters: Path | None,
+    data: Path | None,
+    threads: int | None,
+) -> None:
+    """Run graphs on this machine, with no cluster."""
+    from graphfarm.local.processes import Processes
+
+    with Processes() as processes:
+        from graphfarm.cli.manifests import Manifests
+        from graphfarm.cli.parameters import read_parameters
+        from graphfarm.cli.run import run_locally
+
+        run_locally(processes, Manifests(files).runs(read_parameters(parameters, assignments)), data, threads)
+
+
+@main.command()
+@_files
+def validate(files: tuple[Path, ...]) -> None:
+    """Check manifests as the operator would, without reading any data."""
+    from graphfarm.cli.manifests import Manifests
+
+    for kind, name in Manifests(files).check():
+        click.echo(f"{kind} '{name}' is valid")
+
+
+@main.command()
+@_files
+@_assignments
+@_parameters
+@click.option("--format", "style", type=click.Choice(["text", "json", "mermaid"]), default="text", show_default=True)
+def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path | None, style: str) -> None:
+    """Show how graphs are cut into stages and regions."""
+    from graphfarm.cli.manifests import Manifests
+    from graphfarm.cli.parameters import read_parameters
+    from graphfarm.cli.plan import STYLES
+
+    for each in Manifests(files).runs(read_parameters(parameters, assignments), may_lack_values=True):
+        click.echo(STYLES[style](each.name, each.plan))

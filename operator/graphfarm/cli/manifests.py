@@ -1,0 +1,90 @@
+"""A set of manifest files, validated and compiled as the operator would."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphfarm.api.farm import FarmSpec
+from graphfarm.api.graph import GraphSpec
+from graphfarm.api.problems import ManifestError, Problem, validate
+from graphfarm.api.run import GraphRunSpec
+from graphfarm.cli.documents import Document, read_documents
+from graphfarm.cli.errors import WrongInput
+from graphfarm.compiler import compile_graph
+from graphfarm.compiler.plan import Plan
+from graphfarm_nodes.errors import did_you_mean
+from graphfarm_nodes.types.use import Use
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    name: str
+    graph: GraphSpec
+    plan: Plan
+    folder: Path  # of its Graph's file
+
+
+class Manifests:
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.documents = [document for file in dict.fromkeys(files) for document in read_documents(file)]
+        if not self.documents:
+            raise WrongInput(f"there is no Graph, GraphRun or Farm in {', '.join(map(str, files))}")
+        self.graphs: dict[str, GraphSpec] = {}
+        self._sources: dict[str, Document] = {}  # of the graphs
+        self._runs: list[tuple[Document, GraphRunSpec]] = []
+        for document in self.documents:
+            with document.blamed():
+                self._add(document)
+
+    def check(self) -> Iterator[tuple[str, str]]:
+        for name in self.graphs:
+            self._compile(name, None)
+        for _, run in self._runs:
+            if run.graph in self.graphs:
+                self._compile(run.graph, run.parameters)
+        return ((document.kind, document.name) for document in self.documents)
+
+    def runs(self, given: Mapping[str, str], *, may_lack_values: bool = False) -> list[PlannedRun]:
+        """The GraphRuns, and one for each Graph that has none and is not there for another's use."""
+        wanted = [(name, name, dict[str, str]()) for name in self._main_graphs()]
+        for document, run in self._runs:
+            if run.graph not in self.graphs:
+                message = f"Graph '{run.graph}' is not in these files{did_you_mean(run.graph, self.graphs)}"
+                raise WrongInput(document.describe(Problem(("spec", "graph"), message)))
+            wanted.append((document.name, run.graph, run.parameters))
+        if not wanted:
+            raise WrongInput("there is nothing to run: a composite, which has inputs, runs only where a Graph uses it")
+        declared = {graph: {parameter.name for parameter in self.graphs[graph].parameters} for _, graph, _ in wanted}
+        known = set[str]().union(*declared.values())
+        planned = []
+        for name, graph, own in wanted:
+            values = own | {key: value for key, value in given.items() if key in declared[graph] or key not in known}
+            plan = self._compile(graph, None if may_lack_values and not values else values)
+            planned.append(PlannedRun(name, self.graphs[graph], plan, self._sources[graph].file.parent))
+        return planned
+
+    def _add(self, document: Document) -> None:
+        spec = document.content["spec"]
+        if document.kind == "Farm":
+            validate(FarmSpec, spec)
+        elif document.kind == "GraphRun":
+            self._runs.append((document, validate(GraphRunSpec, spec)))
+        elif earlier := self._sources.get(document.name):
+            raise ManifestError(Problem(("metadata", "name"), f"{earlier.file} also has a Graph of this name"))
+        else:
+            self.graphs[document.name], self._sources[document.name] = validate(GraphSpec, spec), document
+
+    def _main_graphs(self) -> list[str]:
+        free = [name for name, graph in self.graphs.items() if not graph.inputs]
+        nodes = [node.type for graph in self.graphs.values() for node in graph.nodes]
+        taken = {node.graph for node in nodes if isinstance(node, Use)} | {run.graph for _, run in self._runs}
+        unused = [name for name in free if name not in taken]
+        automatic = [name for name in unused if self.graphs[name].runs_on_apply]
+        return automatic if self._runs else automatic or unused or free
+
+    def _compile(self, name: str, values: Mapping[str, str] | None) -> Plan:
+        try:
+            return compile_graph(self.graphs[name], values, self.graphs)
+        except ManifestError as error:
+            lines = (self._sources[problem.graph or name].describe(problem) for problem in error.problems)
+            raise WrongInput("\n".join(lines)) from None

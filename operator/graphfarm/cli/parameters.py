@@ -1,0 +1,32 @@
+"""Parameter values from the command line and from files. They are text, exactly as written."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+
+from graphfarm.cli.errors import WrongInput
+
+
+def read_parameters(file: Path | None, assignments: Sequence[str]) -> dict[str, str]:
+    values = _read_file(file) if file else {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise WrongInput(f"-p takes NAME=VALUE, not '{assignment}'")
+        values[name] = value
+    return values
+
+
+def _read_file(file: Path) -> dict[str, str]:
+    try:
+        if file.suffix.lower() == ".properties":
+            import javaproperties
+
+            return javaproperties.loads(file.read_text("utf-8-sig"))
+        values = yaml.load(file.read_bytes(), yaml.CBaseLoader) or {}
+    except (ValueError, yaml.YAMLError) as error:
+        raise WrongInput(f"{file} is not UTF-8 text in its format: {error}") from None
+    if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
+        raise WrongInput(f"{file}: expected lines of 'name: value', or of 'name=value' in a file named *.properties")
+    return values

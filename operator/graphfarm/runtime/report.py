@@ -1,0 +1,115 @@
+"""Says what the scheduler knows of a run, as its status."""
+
+from collections import Counter
+from datetime import UTC, datetime
+
+from graphfarm.api.status import GraphRunStatus, Ledger, NodePhase, NodeStatus, Phase, RegionRecord
+from graphfarm.compiler.plan import Region, Stage, Step
+from graphfarm.scheduler.progress import Progress
+from graphfarm.scheduler.state import Run
+
+_LONGEST_MESSAGE = 2000
+_ALL_MESSAGES = 100_000  # shared among the failed nodes, to keep the object well within what the API server stores
+
+
+def report(run: Run) -> GraphRunStatus:
+    progress = run.progress
+    nodes = _nodes(progress) if run.started_at is not None or run.finished_at is not None else []
+    regions = [
+        _record(progress, region)
+        for region, state in progress.regions.items()
+        if state.state != "Waiting" or state.losses or state.failures
+    ]
+    return GraphRunStatus(
+        phase=run.phase,
+        message=_message(run, nodes),
+        started_at=timestamp(run.started_at),
+        finished_at=timestamp(run.finished_at),
+        nodes=nodes,
+        log=progress.log or None,
+        ledger=Ledger(regions=regions, ending=progress.ending, cause=progress.cause or None),
+    )
+
+
+def timestamp(time: float | None) -> str | None:
+    return None if time is None else datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _message(run: Run, nodes: list[NodeStatus]) -> str:
+    if run.phase is Phase.SUCCEEDED:
+        return f"{len(nodes)} {'node' if len(nodes) == 1 else 'nodes'} succeeded"
+    if run.phase.is_final:
+        return _shorten(run.progress.cause, _LONGEST_MESSAGE)
+    phases = Counter(node.phase for node in nodes)
+    failed = f", {phases['Failed']} failed" if phases["Failed"] else ""
+    done = f"{phases['Succeeded']} of {len(nodes)} nodes done{failed}"
+    return run.waiting or (done if nodes else "Starting")
+
+
+def _nodes(progress: Progress) -> list[NodeStatus]:
+    faults = sum(state.fault is not None for state in progress.stages.values())
+    longest = min(_LONGEST_MESSAGE, _ALL_MESSAGES // max(faults, 1))
+    blame: dict[str, str] = {}  # for each node that failed or follows one that did, the one that failed
+    nodes = []
+    for stage, state in progress.stages.items():
+        region = progress.regions[stage.region]
+        for step in stage.steps:
+            phase, message = _phase(progress, stage, step), None
+            if state.fault and state.fault[0] == step.name:
+                message = _shorten(state.fault[1], longest)
+                if region.state == "Failed":
+                    phase, blame[step.name] = "Failed", step.name
+            elif phase == "Cancelled" and (culprit := _culprit(step, blame) or region.dropped_for):
+                phase, message, blame[step.name] = "Skipped", f"'{culprit}' failed", culprit
+            is_root = step is stage.root
+            nodes.append(
+                NodeStatus(
+                    name=step.name,
+                    phase=phase,
+                    attempts=state.attempts,
+                    rows=state.rows if is_root else None,
+                    rejects=state.rejects.get(step.name) or None,
+                    seconds=round(state.seconds, 3) if is_root and state.seconds is not None else None,
+                    server=state.server,
+                    message=message,
+                )
+            )
+    return nodes
+
+
+def _phase(progress: Progress, stage: Stage, step: Step) -> NodePhase:
+    state, region = progress.stages[stage], progress.regions[stage.region]
+    is_sink = step.type.is_sink
+    if is_sink and region.state in ("Decided", "Failed") and region.decided_in:
+        is_published = stage not in region.unpublished
+        return "Succeeded" if is_published else "Staged" if region.state == "Decided" else "Cancelled"
+    if region.state == "Done" or (state.has_finished and not is_sink):
+        return "Succeeded"
+    if region.state in ("Failed", "Dropped"):
+        return "Cancelled"
+    return "Staged" if state.has_finished else "Running" if state.has_started else "Pending"
+
+
+def _culprit(step: Step, blame: dict[str, str]) -> str | None:
+    return next(
+        (blame[name] for name in (*(source.node for source in step.inputs), *step.after) if name in blame), None
+    )
+
+
+def _record(progress: Progress, region: Region) -> RegionRecord:
+    state = progress.regions[region]
+    is_undecided = state.state not in ("Decided", "Done")
+    return RegionRecord(
+        name=region.name,
+        attempt=state.attempt,
+        state=state.state,
+        losses=state.losses,
+        failures=dict(state.failures),
+        finished=[stage.name for stage in region.stages if is_undecided and progress.stages[stage].has_finished],
+        dropped_for=state.dropped_for,
+    )
+
+
+def _shorten(text: str, most_bytes: int) -> str:
+    encoded = text.encode()
+    return text if len(encoded) <= most_bytes else encoded[:most_bytes].decode(errors="ignore") + "…"
