@@ -1,10 +1,12 @@
 """The settings that `read` and `write` share, and what a file's name says about its content."""
 
 import codecs
+from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
+from pydantic.alias_generators import to_camel
 
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.errors import NodeError
@@ -27,6 +29,7 @@ EXTENSIONS: dict[str, Format] = {
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
 }
+_TEXT_FORMATS: tuple[Format, ...] = ("csv", "jsonl")
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
 
@@ -41,6 +44,13 @@ def extension_of(path: str | PurePath) -> str:
 
 
 class FileNode(NodeType):
+    formats_by_setting: ClassVar[Mapping[str, tuple[Format, ...]]] = {
+        "delimiter": ("csv",),
+        "header": ("csv", "xlsx"),
+        "encoding": _TEXT_FORMATS,
+        "sheet": ("xlsx",),
+    }
+
     path: FilePath = Field(min_length=1, description="A relative path starts at the Graph's volume.")
     format: Format | None = Field(
         None, description="By default, the extension says. Text files that end in `.gz` or `.zst` are compressed."
@@ -51,8 +61,10 @@ class FileNode(NodeType):
         description="What separates the fields of delimited text; `\\t` is a tab. By default, `read` finds a comma, "
         "semicolon, tab or bar, and `write` goes by the extension.",
     )
-    header: bool = Field(
-        True, description="Whether a row holds the column names. Without one, they are `column1`, `column2` and so on."
+    header: bool | None = Field(
+        None,
+        description="Whether a row holds the column names; without one, they are `column1`, `column2` and so on. "
+        "By default there is one, and `read` fails if it looks like data.",
     )
     encoding: str = Field("utf-8", description="Of text files: any that Python knows, such as `cp1252` or `utf-16`.")
     date_format: str | None = Field(None, description="How dates are spelt as text, such as `%d/%m/%Y`.")
@@ -63,6 +75,13 @@ class FileNode(NodeType):
         [], description="Texts that `read` takes as null, besides an empty field. `write` spells null as the first."
     )
     sheet: str | None = Field(None, min_length=1, description="The name of a sheet in a workbook.")
+
+    @field_validator("path")
+    @classmethod
+    def _path_is_local(cls, path: str) -> str:
+        if "://" in path:
+            raise ValueError("expected a path on the volume, not a URL")
+        return path
 
     @field_validator("delimiter")
     @classmethod
@@ -83,6 +102,18 @@ class FileNode(NodeType):
             except LookupError:
                 raise ValueError(f"unknown encoding '{encoding}'; try cp1252, latin-1 or utf-16") from None
         return encoding
+
+    @model_validator(mode="after")
+    def _settings_suit_the_format(self) -> Self:
+        kind = self.format or EXTENSIONS.get(extension_of(self.path))
+        if kind is None or "${" in kind:
+            return self
+        if kind not in _TEXT_FORMATS and compression_of(self.path):
+            raise ValueError(f"only csv and jsonl can be compressed as a whole, not {kind}")
+        for name, kinds in self.formats_by_setting.items():
+            if name in self.model_fields_set and getattr(self, name) is not None and kind not in kinds:
+                raise ValueError(f"{to_camel(name)} is a setting for {' and '.join(kinds)}, not for {kind}")
+        return self
 
     @property
     def is_utf8(self) -> bool:

@@ -1,19 +1,118 @@
 """Turns the settings of a `read` into SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from graphfarm_drone.formats import columnar, finding
+from graphfarm_drone.formats.columns import Table, Wishes
+from graphfarm_drone.formats.delimited import Delimited
+from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.jsonl import JsonLines
+from graphfarm_drone.formats.loading import Loader
+from graphfarm_drone.formats.rejects import Rejects, place, shown
+from graphfarm_drone.formats.source import Source
+from graphfarm_drone.formats.spool import FILE
+from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Query, literal
+from graphfarm_nodes.query import Query, literal, quote
 from graphfarm_nodes.types.read import Read
-
-_NO_REJECTS = "SELECT '' AS file, 0::BIGINT AS line, '' AS \"column\", '' AS reason, '' AS raw LIMIT 0"
 
 
 def scan(settings: Read, demand: Demand, ports: Sequence[str], workspace: Workspace) -> Query:
-    path = workspace.data / settings.path
-    if not workspace.db.execute("FROM glob(?)", [str(path)]).fetchall():
-        raise NodeError(f"no file matches '{settings.path}'")
-    selects = {"out": f"SELECT * FROM read_{settings.format_of(settings.path)}({literal(str(path))})"}
-    return Query({port: selects.get(port, _NO_REJECTS) for port in ports})
+    """Whatever is wrong with the text of a file is raised here, and not by the query.
+
+    A column that is not in `demand` may be null. `rejects` is cheap to count, and is there whenever it may have rows.
+    """
+    wishes, rejects = Wishes(settings, demand, workspace.db), Rejects(settings.max_rejects)
+    try:
+        files = finding.find(settings.path, workspace.data)
+        if not files and not settings.allow_empty:
+            raise NodeError(finding.why_not_found(settings.path, workspace.data))
+        table = _load(files, wishes, rejects, workspace) if files else None
+    except OSError as error:
+        name = str(error.filename or settings.path).removeprefix(f"{workspace.data}/")
+        raise NodeError(f"cannot read '{name}': {error.strerror or error}") from None
+    if table and table.columns:
+        selects = {"out": _select(table, files, wishes, workspace)}
+    elif settings.allow_empty:
+        selects = {"out": _no_rows(wishes, demand)}
+    else:
+        raise NodeError(f"'{settings.path}' is empty; set allowEmpty if that may be")
+    if "rejects" in ports or settings.max_rejects:
+        selects["rejects"] = rejects.select(workspace)
+    return Query(selects)
+
+
+def _load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace) -> Table:
+    typed = [file for file in files if wishes.settings.format_of(file.name) in ("parquet", "arrow")]
+    if len(typed) == len(files):
+        return columnar.load(files, wishes, rejects, workspace)
+    if typed:
+        other = next(file for file in files if file not in typed)
+        raise NodeError(f"'{typed[0].name}' and '{other.name}' cannot be read as one; choose one kind with a glob")
+    return Loader([_open(file, wishes.settings, workspace) for file in files], wishes, rejects, workspace).load()
+
+
+def _open(file: File, settings: Read, workspace: Workspace) -> Source:
+    match settings.format_of(file.name):
+        case "xlsx":
+            from graphfarm_drone.formats.workbook import Sheet  # openpyxl is slow to import
+
+            return Sheet(file, settings)
+        case "jsonl":
+            return JsonLines(file, settings, workspace)
+        case _:
+            return Delimited(file, settings, workspace)
+
+
+def _select(table: Table, files: Sequence[File], wishes: Wishes, workspace: Workspace) -> str:
+    columns = dict(table.columns)
+    for key in dict.fromkeys(key for file in files for key in file.partition):
+        if not _find(key, columns):
+            columns[key] = _partition_column(key, files, wishes, workspace)
+    if (manifest := files[0].manifest) and set(manifest.columns) == set(columns):
+        columns = {name: columns[name] for name in manifest.columns}
+    if name := wishes.settings.filename_column:
+        if _find(name, columns):
+            raise NodeError(f"'{wishes.settings.path}' already has a column '{name}'; choose another filenameColumn")
+        columns[name] = _by_file([file.name for file in files])
+    wishes.require_declared(columns)
+    return f"SELECT {', '.join(f'{sql} AS {quote(name)}' for name, sql in columns.items())} FROM {table.source}"
+
+
+def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace: Workspace) -> str:
+    text, hints = _by_file([file.partition.get(key) for file in files]), wishes.hints(key)
+    written = {file.manifest.keys.get(key) if file.manifest else None for file in files}
+    if len(written) == 1 and None not in written and not hints.declared:
+        return f"CAST({text} AS {written.pop()})"
+    numbers = f"range({len(files)}) AS files({FILE})"
+    reading = inference.confirm(workspace.db, numbers, text, hints)
+    where = place(wishes.settings.path, None, key)
+    if reading.doubt and (hints.interpreted or hints.declared):
+        raise NodeError(f"{where}: {shown(reading.doubt.witness)} {reading.doubt.problem}")
+    for value in inference.misfits(workspace.db, numbers, text, reading, 1):
+        raise NodeError(f"{where}: {shown(value)} {inference.why_not(value, hints)}")
+    return reading.value or text
+
+
+def _by_file(values: Sequence[str | None]) -> str:
+    return (
+        f"CAST([{', '.join('NULL' if value is None else literal(value) for value in values)}] AS VARCHAR[])[{FILE} + 1]"
+    )
+
+
+def _no_rows(wishes: Wishes, demand: Demand) -> str:
+    """With no file to tell, the columns are those that the settings and the graph speak of."""
+    settings = wishes.settings
+    columns = {name: f"CAST(NULL AS {wishes.hints(name).declared})" for name in settings.types}
+    if settings.filename_column:
+        columns[settings.filename_column] = "CAST(NULL AS VARCHAR)"
+    columns |= {name: "NULL" for name in sorted(demand.columns or demand.interpreted) if not _find(name, columns)}
+    return (
+        f"SELECT {', '.join(f'{sql} AS {quote(name)}' for name, sql in columns.items()) or 'NULL AS column1'} LIMIT 0"
+    )
+
+
+def _find(name: str, columns: Mapping[str, str]) -> str | None:
+    return next((column for column in columns if column.lower() == name.lower()), None)

@@ -17,6 +17,11 @@ class Read(FileNode):
     """
 
     inputs: ClassVar = (0, 0)
+    formats_by_setting: ClassVar = {
+        **FileNode.formats_by_setting,
+        "skip": ("csv", "xlsx"),
+        "nulls": ("csv", "jsonl", "xlsx"),
+    }
     example: ClassVar = """
         - name: result
           read:
@@ -27,6 +32,18 @@ class Read(FileNode):
     types: dict[str, str] = Field(
         {}, description="DuckDB types by column name, in place of those that are found. No value is rounded to fit."
     )
+    skip: int | None = Field(
+        None, ge=0, description="The number of lines above the header. By default, titles are found and skipped."
+    )
+    filename_column: str | None = Field(
+        None, min_length=1, description="The name of a further column, which holds the path of each row's file."
+    )
+    allow_empty: bool = Field(
+        False,
+        description="Whether to give no rows, rather than fail, if no file matches or all are empty. "
+        "The columns are then those under `types` and those that the graph names.",
+    )
+    max_rejects: int = Field(0, ge=0, description="How many rows may go to `rejects` before the run fails.")
 
     @property
     def ports(self) -> Sequence[str]:

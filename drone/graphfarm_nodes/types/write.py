@@ -1,18 +1,49 @@
+import re
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
+from pydantic import Field, model_validator
+
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import FileNode
 
 
 class Write(FileNode):
-    """Writes its input to a file, which appears whole when the node's region has succeeded."""
+    """Writes its input, in order, to a file that appears whole when the node's region has succeeded.
+
+    The extension chooses among delimited text, JSON Lines, Parquet, Arrow and xlsx. No number is rounded on the way. In
+    a workbook, text is never a formula, and a number with more digits than Excel keeps is written as text.
+
+    With `partitionBy`, the path is a folder, in which each write replaces the files of the one before.
+    """
 
     is_sink: ClassVar = True
+    formats_by_setting: ClassVar = {
+        **FileNode.formats_by_setting,
+        "date_format": ("csv", "jsonl"),
+        "decimal": ("csv",),
+        "nulls": ("csv", "xlsx"),
+    }
     example: ClassVar = """
         - name: result
           from: [orders]
           write: {path: out/orders.parquet}
     """
+
+    partition_by: list[str] = Field(
+        [], description="Columns whose values become folders, such as `day=2027-01-01`, with one file in each."
+    )
+
+    @model_validator(mode="after")
+    def _can_be_written(self) -> Self:
+        if "${" not in self.path:
+            try:
+                self.format_of(self.path)
+            except NodeError as error:
+                raise ValueError(str(error)) from None
+        if self.sheet and "${" not in self.sheet and not re.fullmatch(r"[^\\/*?:\[\]]{1,31}", self.sheet):
+            raise ValueError("a sheet's name has at most 31 characters, and none of \\ / * ? : [ ]")
+        return self
 
     @property
     def ports(self) -> Sequence[str]:

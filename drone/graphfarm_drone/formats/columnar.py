@@ -1,0 +1,102 @@
+"""Parquet and Arrow, whose files carry their own types."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import duckdb
+
+from graphfarm_drone.formats.columns import Table, Wishes, first_line
+from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
+from graphfarm_drone.formats.spool import FILE, file_list, new_table
+from graphfarm_drone.formats.values import inference
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.query import Relation, quote, quote_all
+from graphfarm_nodes.types.union import Union
+
+_ARROW_FILE = b"ARROW1"
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+
+
+def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace) -> Table:
+    """Parquet is not read here, but by the query that the table becomes a part of."""
+    relations = list(_relations(files, wishes, workspace))
+    source, datatypes = relations[0].table, relations[0].columns
+    if len(relations) > 1:
+        source = f"({Union().query(relations, ['out']).ports['out']})"
+        datatypes = workspace.columns(f"FROM {source}")
+    columns = {name: quote(name) for name in datatypes if name != FILE}
+    misfits: dict[str, str] = {}
+    for name in columns:
+        if (hints := wishes.hints(name)).declared in (None, datatypes[name]):
+            continue
+        text = f"CAST({quote(name)} AS VARCHAR)"
+        reading = inference.confirm(workspace.db, source, text, hints)
+        if doubt := reading.doubt:
+            raise NodeError(f"{place(wishes.settings.path, None, name)}: {shown(doubt.witness)} {doubt.problem}")
+        columns[name] = reading.value or text
+        earlier = "".join(f" AND NOT {misfit}" for misfit in misfits.values())
+        misfits[name] = reading.misfit
+        for number, value, raw in workspace.db.execute(
+            f"SELECT {FILE}, {text}, to_json(struct_pack({quote_all(columns)})) FROM {source} "
+            f"WHERE {reading.misfit}{earlier} LIMIT {rejects.most + 1}"
+        ).fetchall():
+            rejects.add(
+                Reject(files[number].name, None, name, f"{shown(value)} {inference.why_not(value, hints)}", raw)
+            )
+    return Table(f"(FROM {source} WHERE NOT ({' OR '.join(misfits.values())}))" if misfits else source, columns)
+
+
+def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace) -> Iterator[Relation]:
+    """DuckDB would cast every file to the types of the first, so it gets only runs of files that are alike."""
+    selects = [
+        _parquet([file]) if wishes.settings.format_of(file.name) == "parquet" else _arrow(file, wishes, workspace)
+        for file in files
+    ]
+    schemas = [_schema(file, select, workspace) for file, select in zip(files, selects, strict=True)]
+
+    def kind(number: int) -> object:
+        return list(schemas[number].items()) if selects[number].startswith("read_parquet") else number
+
+    for _, run in groupby(range(len(files)), kind):
+        first, *others = numbers = list(run)
+        source = _parquet([files[number] for number in numbers]) if others else selects[first]
+        number = f"CAST({first} + file_index AS INTEGER)" if others else first
+        select = f"(SELECT *, {number} AS {FILE} FROM {source})"
+        yield Relation(files[first].name, select, {**schemas[first], FILE: "INTEGER"})
+
+
+def _parquet(files: Sequence[File]) -> str:
+    return f"read_parquet({file_list(file.path for file in files)})"
+
+
+def _schema(file: File, source: str, workspace: Workspace) -> dict[str, str]:
+    try:
+        return workspace.columns(f"FROM {source}")
+    except duckdb.Error as error:
+        reason = first_line(error).replace(str(file.path), file.name)
+        raise NodeError(f"{file.name} is damaged or is not a Parquet file: {reason}") from None
+
+
+def _arrow(file: File, wishes: Wishes, workspace: Workspace) -> str:
+    """Copies the used columns, because a query can scan Arrow batches only once."""
+    import pyarrow as pa
+
+    table = new_table()
+    try:
+        with pa.memory_map(str(file.path)) as data:
+            if data.read_at(min(len(_ARROW_FILE), data.size()), 0) == _ARROW_FILE:
+                whole = pa.ipc.open_file(data)
+                batches = map(whole.get_batch, range(whole.num_record_batches))
+                reader = pa.RecordBatchReader.from_batches(whole.schema, batches)
+            else:
+                reader = pa.ipc.open_stream(data)
+                if data.read_at(len(_END_OF_STREAM), data.size() - len(_END_OF_STREAM)) != _END_OF_STREAM:
+                    raise NodeError(f"{file.name} is cut short: the Arrow stream has no end mark; close its writer")
+            relation = workspace.db.from_arrow(reader.__arrow_c_stream__())
+            items = (quote(name) if wishes.uses(name) else f"NULL AS {quote(name)}" for name in relation.columns)
+            relation.query("_gf_arrow", f"CREATE TEMP TABLE {table} AS SELECT {', '.join(items)} FROM _gf_arrow")
+    except (pa.ArrowException, OSError, duckdb.InvalidInputException) as error:
+        raise NodeError(f"{file.name} is damaged or is not an Arrow file: {first_line(error)}") from None
+    return table

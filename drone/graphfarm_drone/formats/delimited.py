@@ -1,0 +1,132 @@
+"""CSV and other delimited text."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from graphfarm_drone.formats import layout
+from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.rejects import Reject, place
+from graphfarm_drone.formats.source import Row, TextSource
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.query import literal
+from graphfarm_nodes.types.read import Read
+
+_DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand in names and numbers
+_TRIAL_ROWS = 100
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
+_BAD_QUOTE = 'a quoted field must end at a delimiter, and a quote within it must be written as ""'
+
+csv.field_size_limit(2**27)
+
+
+class Delimited(TextSource):
+    def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
+        super().__init__(file, settings, workspace)
+        self._is_spaced = False  # a space follows every delimiter
+        self._start = settings.skip or 0  # the number of lines above the table, and once that is found, above its data
+        self.delimiter = settings.delimiter or max(_DELIMITERS, key=self._likelihood)
+        self.sample: list[Row] = []
+        self.options: str | None = None
+        """The arguments with which DuckDB's `read_csv` gives the same rows as `rows` or fails, if there are any."""
+        if rows := self._table(self.delimiter, layout.HEAD_ROWS):
+            self._lay_out(rows)
+
+    def rows(self) -> Iterator[Row | Reject]:
+        width = len(self.names)
+        for row in self._records(self.delimiter):
+            if isinstance(row, Reject):
+                yield row
+            elif self.is_filler(row):
+                continue
+            elif len(row.cells) == width or (len(row.cells) > width and not any(row.cells[width:])):
+                yield Row(row.line, row.raw, [cell or None for cell in row.cells])
+            else:
+                yield Reject(self.file.name, row.line, None, self._ragged(row), row.raw)
+
+    def _ragged(self, row: Row) -> str:
+        found, width = len(row.cells), len(self.names)
+        return f"expected {width} field{'s' * (width != 1)} separated by {self.delimiter!r}, but found {found}"
+
+    def _lay_out(self, rows: Sequence[Row]) -> None:
+        top, usual = rows[0], layout.usual_length(rows)
+        if "\0" in top.raw:
+            raise self.wrong_encoding(top.line)
+        if len(top.cells) > 1 and self.delimiter != " " and all(cell and cell[0] == " " for cell in top.cells[1:]):
+            self._is_spaced = True
+            rows = self._table(self.delimiter, layout.HEAD_ROWS)
+            top, usual = rows[0], layout.usual_length(rows)
+        layout.name_columns(self, rows, max(layout.extent(top), min(usual, len(top.cells))))
+        self.unquoted = set(self.names)
+        self._start = top.line - 1 if self.settings.header is False else top.line + len(re.findall("\r\n?|\n", top.raw))
+        self.sample = [
+            row
+            for row in rows
+            if len(row.cells) >= len(self.names) and row.line > self._start and not self.is_filler(row)
+        ]
+        self.commas_likely = self.delimiter == ";" or any(
+            cell and "," in cell and _DECIMAL_COMMA.fullmatch(cell) for row in self.sample for cell in row.cells
+        )
+        # DuckDB takes the first line break for that of all rows, and skips by rules of its own, even within quotes.
+        with self.text() as text:
+            above = list(islice(text, max(self._start, 1)))
+        breaks = {line[len(line.rstrip("\r\n")) :] for line in above}
+        if not self._is_spaced and len(breaks) == 1 and not any(line.count('"') % 2 for line in above):
+            columns = ", ".join(f"field{index}: 'VARCHAR'" for index in range(len(self.names)))
+            self.options = (
+                f"columns = {{{columns}}}, delim = {literal(self.delimiter)}, skip = {self._start}, header = false, "
+                "quote = '\"', escape = '\"', auto_detect = false, strict_mode = true, compression = 'none'"
+            )
+
+    def _likelihood(self, delimiter: str) -> tuple[bool, int]:
+        """Whether it divides the header, and how many rows it then divides alike."""
+        with self.text() as text:
+            if not any(delimiter in line for line in islice(text, self._start, self._start + _TRIAL_ROWS)):
+                return False, delimiter == ","
+        try:
+            rows = self._table(delimiter, _TRIAL_ROWS)
+        except NodeError:
+            return False, delimiter == ","
+        if not rows or len(rows[0].cells) == 1:
+            return False, delimiter == ","
+        return True, sum(len(row.cells) == len(rows[0].cells) for row in rows)
+
+    def _table(self, delimiter: str, most: int) -> list[Row]:
+        """The first rows that hold anything, from the header on."""
+        records = (row for row in self._records(delimiter) if isinstance(row, Reject) or layout.filled(row))
+        head = list(islice(records, most))
+        rows = [row for row in head if isinstance(row, Row)]
+        if self.settings.skip is None and self.settings.header is not False:
+            rows = rows[layout.count_titles(rows) :]
+        if head and isinstance(first := head[0], Reject):  # it may be the header
+            raise NodeError(f"{place(first.file, first.line)}: {first.reason}; if this is a title, set skip")
+        return rows
+
+    def _records(self, delimiter: str) -> Iterator[Row | Reject]:
+        taken: list[str] = []
+
+        def take(line: str) -> str:
+            taken.append(line)
+            return line
+
+        with self.text() as text:
+            lines = map(take, islice(text, self._start, None))
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=self._is_spaced, strict=True)
+            number = self._start + 1
+            while True:
+                try:
+                    cells = next(reader)
+                except StopIteration:
+                    return
+                except csv.Error:
+                    if len(taken) > 1:  # it may have swallowed good rows, so it cannot count as one reject
+                        raise NodeError(
+                            f"{place(self.file.name, number)}: a quote is not closed; {_BAD_QUOTE}"
+                        ) from None
+                    yield Reject(self.file.name, number, None, _BAD_QUOTE, taken[0].rstrip("\r\n"))
+                else:
+                    yield Row(number, "".join(taken).rstrip("\r\n"), cells)
+                number += len(taken)
+                taken.clear()

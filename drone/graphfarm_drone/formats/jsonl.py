@@ -1,0 +1,101 @@
+"""JSON Lines. Python parses it, since DuckDB would pass every number through a float."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.rejects import Reject, shown
+from graphfarm_drone.formats.source import Row, TextSource
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.types.read import Read
+
+
+class _Number(str):
+    """As it is written."""
+
+    __slots__ = ()
+
+
+class _Object(list[tuple[str, Any]]):
+    """Its pairs, among which a key may come twice."""
+
+    __slots__ = ()
+
+
+class _BadLineError(Exception):
+    """Its arguments are the column and the reason."""
+
+
+_decode = json.JSONDecoder(
+    parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_Object
+).decode
+
+
+class JsonLines(TextSource):
+    def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
+        super().__init__(file, settings, workspace)
+        self._places: dict[str, int] = {}
+
+    def rows(self) -> Iterator[Row | Reject]:
+        with self.text() as text:
+            for number, line in enumerate(text, 1):
+                if raw := line.strip("\ufeff\x1a \t\r\n"):
+                    try:
+                        yield Row(number, raw, self._cells(self._parse(raw, number)))
+                    except _BadLineError as error:
+                        yield Reject(self.file.name, number, error.args[0], error.args[1], raw)
+
+    def _parse(self, raw: str, line: int) -> _Object:
+        try:
+            record = _decode(raw)
+            if "\\ud" in raw or "\\uD" in raw:
+                _as_json(record).encode()
+        except json.JSONDecodeError as error:
+            if "\0" in raw and line == 1:
+                raise self.wrong_encoding(line) from None
+            problem = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
+            raise _BadLineError(None, f"expected one whole JSON object on each line: {problem}") from None
+        except UnicodeError:
+            raise _BadLineError(None, "a \\u escape stands for half a character") from None
+        except RecursionError:
+            raise _BadLineError(None, "it is nested too deeply") from None
+        if type(record) is not _Object:
+            raise _BadLineError(None, f"expected one JSON object on each line, but found {shown(raw)}")
+        return record
+
+    def _cells(self, record: _Object) -> list[str | None]:
+        cells: list[str | None] = [None] * len(self.names)
+        for key, value in record:
+            if (index := self._places.get(key)) is None:
+                index = self._place(key)
+                cells += [None] * (len(self.names) - len(cells))
+            if cells[index] is not None:
+                raise _BadLineError(self.names[index], "the key comes twice, or in two letter cases")
+            if value is None or type(value) is str:
+                cells[index] = value
+                continue
+            name = self.names[index]
+            self.unquoted.add(name)
+            if type(value) is _Number:
+                cells[index] = self.number(value)
+            else:
+                cells[index] = _as_json(value)
+                if type(value) is not bool:
+                    self.nested.add(name)
+        return cells
+
+    def _place(self, key: str) -> int:
+        if (index := self.index(key.strip())) is None:
+            index = len(self.names)
+            self.add_column(key)
+        self._places[key] = index
+        return index
+
+
+def _as_json(value: Any) -> str:
+    if type(value) is _Object:
+        return f"{{{','.join(f'{_as_json(key)}:{_as_json(item)}' for key, item in value)}}}"
+    if type(value) is list:
+        return f"[{','.join(map(_as_json, value))}]"
+    return value if type(value) is _Number else json.dumps(value, ensure_ascii=False)

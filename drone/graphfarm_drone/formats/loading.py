@@ -1,0 +1,222 @@
+"""Reads the used columns of files without a schema into a temporary table, and gives each its type.
+
+There are three ways, each slower than the one before, which it takes over from when that fails:
+
+1. DuckDB parses, checks and converts in one parallel pass, by the readings that the first rows suggest.
+2. DuckDB parses, and the readings are then found from all of the text.
+3. Python parses, which takes any format and knows the line of each row.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+import duckdb
+
+from graphfarm_drone.formats.columns import Table, Wishes
+from graphfarm_drone.formats.delimited import Delimited
+from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
+from graphfarm_drone.formats.source import BOM, Row, Source
+from graphfarm_drone.formats.spool import FILE, file_list, new_table, spool
+from graphfarm_drone.formats.values import inference
+from graphfarm_drone.formats.values.reading import Hints, Reading
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.query import literal
+
+_GIVES_UP = (duckdb.InvalidInputException, duckdb.NotImplementedException, duckdb.ConversionException)
+_UNUSED = "CAST(NULL AS VARCHAR)"
+_SAMPLED_FILES = 10
+
+
+class Loader:
+    def __init__(self, sources: Sequence[Source], wishes: Wishes, rejects: Rejects, workspace: Workspace) -> None:
+        self._sources, self._wishes, self._rejects, self._workspace = sources, wishes, rejects, workspace
+        self._db = workspace.db
+        self._table = new_table()
+        self._slots: dict[str, str] = {}  # the table's name for each used column, by its name in lower case
+
+    def load(self) -> Table:
+        delimited = [source for source in self._sources if isinstance(source, Delimited) and source.options]
+        if len(delimited) == len(self._sources):
+            with suppress(*_GIVES_UP):
+                if table := self._load_typed(delimited):
+                    return table
+        self._db.execute(f"CREATE OR REPLACE TEMP TABLE {self._table} ({FILE} INTEGER)")
+        self._load_text()
+        return self._convert()
+
+    def _load_typed(self, sources: Sequence[Delimited]) -> Table | None:
+        readings = {}
+        for name in self._used():
+            witnesses = {
+                cell
+                for source in sources[:_SAMPLED_FILES]
+                if (index := source.index(name)) is not None
+                for row in source.sample
+                if (cell := row.cells[index]) and cell not in self._wishes.settings.nulls
+            }
+            readings[name] = inference.propose(self._text(name), witnesses, self._hints(name))
+            if readings[name].doubt and self._minds_doubt(name):
+                return None
+        items = [
+            FILE,
+            *(f"{found.checked(self._text(name))} AS {self._slot(name)}" for name, found in readings.items()),
+        ]
+        for number, (first, group) in enumerate(_alike(sources)):
+            # To tell that a row is empty takes all of its columns. This looks at the used ones, and gives up.
+            seen = {0} | {index for name in readings if (index := group[0].index(name)) is not None}
+            suspect = _is_filler(group[0], sorted(seen))
+            where = f"NOT {suspect}" if len(seen) == len(group[0].names) else f"if({suspect}, error('filler'), true)"
+            verb = f"INSERT INTO {self._table}" if number else f"CREATE TEMP TABLE {self._table} AS"
+            self._db.execute(f"{verb} SELECT {', '.join(items)} FROM ({self._parsed(first, group, where)})")
+        return self._result({name: self._slot(name) for name in readings}, readings)
+
+    def _load_text(self) -> None:
+        for first, group in _alike(self._sources):
+            source = group[0]
+            if isinstance(source, Delimited) and source.options:
+                with suppress(*_GIVES_UP):
+                    self._insert(self._parsed(first, group, f"NOT {_is_filler(source, range(len(source.names)))}"))
+                    continue
+            for number, source in enumerate(group, first):
+                with spool(self._accepted(source), self._workspace) as rows:
+                    if source.names:
+                        self._insert(f"SELECT {number} AS {FILE}{self._fields(source, _cell)} FROM {rows}")
+
+    def _parsed(self, first: int, group: Sequence[Source], where: str) -> str:
+        sources = [source for source in group if isinstance(source, Delimited)]
+        reader = f"read_csv({file_list(source.path for source in sources)}, {sources[0].options})"
+        number = f"CAST({first} + file_index AS INTEGER)" if len(group) > 1 else first
+        return f"SELECT {number} AS {FILE}{self._fields(group[0], _field)} FROM {reader} WHERE {where}"
+
+    def _fields(self, source: Source, field: Callable[[int], str]) -> str:
+        indices = {name: source.index(name) for name in self._used()}
+        return "".join(
+            f", {_UNUSED if at is None else field(at)} AS {self._slot(name)}" for name, at in indices.items()
+        )
+
+    def _insert(self, select: str) -> None:
+        present = self._workspace.columns(f"FROM {self._table}")
+        if missing := [slot for slot in map(self._slot, self._used()) if slot not in present]:
+            if not self._db.execute(f"FROM {self._table} LIMIT 1").fetchall():
+                self._db.execute(f"CREATE OR REPLACE TEMP TABLE {self._table} AS FROM ({select}) LIMIT 0")
+            else:
+                self._db.execute("".join(f"ALTER TABLE {self._table} ADD COLUMN {slot} VARCHAR;" for slot in missing))
+        self._db.execute(f"INSERT INTO {self._table} BY NAME {select}")
+
+    def _accepted(self, source: Source) -> Iterator[Sequence[str | None]]:
+        for row in source.rows():
+            if isinstance(row, Reject):
+                self._rejects.add(row)
+            else:
+                yield row.cells
+
+    def _convert(self) -> Table:
+        """Declared types go first: a row that they reject has no say in the types of the others."""
+        declared = {name: self._confirm(name) for name in self._used() if self._hints(name).declared}
+        self._reject_misfits(declared)
+        readings = {name: declared.get(name) or self._confirm(name) for name in self._used()}
+        return self._result({name: found.value or self._text(name) for name, found in readings.items()}, readings)
+
+    def _confirm(self, name: str) -> Reading:
+        text, hints = self._text(name), self._hints(name)
+        if not hints.declared and any(name.lower() in map(str.lower, source.nested) for source in self._sources):
+            return Reading(text, f"coalesce(TRY_CAST({text} AS JSON), to_json({text}))")
+        reading = inference.confirm(self._db, self._table, text, hints)
+        if (doubt := reading.doubt) and self._minds_doubt(name):
+            source, row, _, _ = next(self._occurrences({name: {doubt.witness}}, str.strip))
+            raise NodeError(
+                f"{place(source.file.name, row.line, name)}: {shown(doubt.witness)} {doubt.problem} "
+                f"(or, to use the column as text, give it the type VARCHAR under types)"
+            )
+        return reading
+
+    def _reject_misfits(self, readings: Mapping[str, Reading]) -> None:
+        strays = {
+            name: set(found)
+            for name, reading in readings.items()
+            if (found := inference.misfits(self._db, self._table, self._text(name), reading, self._rejects.most + 1))
+        }
+        if strays:
+            for source, row, name, value in self._occurrences(strays, str):
+                reason = inference.why_not(value, self._hints(name))
+                self._rejects.add(Reject(source.file.name, row.line, name, f"{shown(value)} {reason}", row.raw))
+            self._db.execute(f"DELETE FROM {self._table} WHERE {' OR '.join(readings[name].misfit for name in strays)}")
+
+    def _occurrences(
+        self, wanted: Mapping[str, set[str]], clean: Callable[[str], str]
+    ) -> Iterator[tuple[Source, Row, str, str]]:
+        """Each row that has one of the wanted values in its column, with the first such column and value."""
+        for source in self._sources:
+            indices = {name: index for name in wanted if (index := source.index(name)) is not None}
+            for row in source.rows():
+                if isinstance(row, Row):
+                    for name, index in indices.items():
+                        if index < len(row.cells) and (cell := row.cells[index]) and clean(cell) in wanted[name]:
+                            yield source, row, name, cell
+                            break
+
+    def _result(self, values: Mapping[str, str], readings: Mapping[str, Reading]) -> Table:
+        unnamed = set().union(*(source.unnamed for source in self._sources))
+        empty = {name for name, reading in readings.items() if reading.value == "NULL"}
+        columns = {name: "NULL" if name in empty else values.get(name, _UNUSED) for name in self._names()}
+        return Table(self._table, {name: sql for name, sql in columns.items() if name not in unnamed & empty})
+
+    def _names(self) -> list[str]:
+        spellings: dict[str, str] = {}
+        for source in self._sources:
+            for name in source.names:
+                spellings.setdefault(name.lower(), name)
+        return list(spellings.values())
+
+    def _used(self) -> list[str]:
+        unnamed = set().union(*(source.unnamed for source in self._sources))
+        return [name for name in self._names() if self._wishes.uses(name) or name in unnamed]
+
+    def _slot(self, name: str) -> str:
+        return self._slots.setdefault(name.lower(), f"slot{len(self._slots)}")
+
+    def _text(self, name: str) -> str:
+        slot, nulls = self._slot(name), self._wishes.settings.nulls
+        return f"if({slot} IN ({', '.join(map(literal, nulls))}), NULL, {slot})" if nulls else slot
+
+    def _hints(self, name: str) -> Hints:
+        return self._wishes.hints(
+            name,
+            quoted=not any(name.lower() in map(str.lower, source.unquoted) for source in self._sources),
+            commas_likely=any(source.commas_likely for source in self._sources),
+        )
+
+    def _minds_doubt(self, name: str) -> bool:
+        hints = self._hints(name)
+        return hints.interpreted or hints.declared is not None
+
+
+def _alike(sources: Sequence[Source]) -> Iterator[tuple[int, list[Source]]]:
+    """Runs of files that DuckDB can read in one call, each with the place of its first."""
+    first = 0
+    for _, run in groupby(sources, lambda source: (source.names, isinstance(source, Delimited) and source.options)):
+        yield first, (group := list(run))
+        first += len(group)
+
+
+def _field(index: int) -> str:
+    return f"field{index}"
+
+
+def _cell(index: int) -> str:
+    return f"cells[{index + 1}]"
+
+
+def _is_filler(source: Source, indices: Iterable[int]) -> str:
+    """`Source.is_filler` in SQL, as far as the given fields can tell."""
+    fields = {index: _field(index) for index in indices}
+    blank = [f"({field} IS NULL OR ({field} < '!' AND trim({field}, ' \t') = ''))" for field in fields.values()]
+    if len(source.labels) < 2:
+        return f"({' AND '.join(blank)})"
+    again = [
+        f"coalesce({field}, '') IN ({literal(source.labels[index])}, {literal(BOM + source.labels[index])})"
+        for index, field in fields.items()
+    ]
+    return f"(({' AND '.join(blank)}) OR ({' AND '.join(again)}))"

@@ -1,0 +1,109 @@
+"""Proposes a reading for a column, and confirms it against all of the column's values."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from duckdb import DuckDBPyConnection
+
+from graphfarm_drone.formats.values import dates, numbers
+from graphfarm_drone.formats.values.reading import Doubt, Hints, Reading, either, matches, matching
+from graphfarm_nodes.datatypes import family
+from graphfarm_nodes.query import literal
+
+_WITNESSES = 1000  # taken at a time
+_PADDING = " \t\u00a0"
+_BOOLEAN = "(?i:true|false)"
+_PLACEHOLDER = "(?i:-+|[.?\u2013\u2014]|" + r"n[./]?a[.]?|nan|-?inf|null|\(null\)|none|nil|\\N|#[A-Z/0]+[!?]?)"
+
+
+def propose(column: str, witnesses: Iterable[str], hints: Hints) -> Reading:
+    """`column` is SQL."""
+    found = set(witnesses)
+    values = sorted({value.strip(_PADDING) for value in found} - {""})
+    text = column if found.issubset(values) else f"nullif(trim({column}, {literal(_PADDING)}), '')"
+    if hints.declared:
+        return _declare(text, values, hints.declared, hints)
+    if not values:
+        return Reading(text, None if found else "NULL", "false")
+    reading = dates.infer(text, values, hints)
+    if hints.interpreted or not hints.quoted:
+        reading = reading or numbers.infer(text, values, hints) or _boolean(text, values)
+    return reading or _as_text(text, values, hints)
+
+
+def confirm(db: DuckDBPyConnection, table: str, column: str, hints: Hints) -> Reading:
+    """A reading that every value fits, unless the type is declared."""
+    witnesses: set[str] = set()
+    reading = propose(column, witnesses, hints)
+    while strays := misfits(db, table, column, reading, _WITNESSES):
+        witnesses.update(strays)
+        if (better := propose(column, witnesses, hints)) != reading:
+            reading = better
+        elif hints.declared:
+            break
+        elif hints.date_format and all(map(str.isdigit, witnesses)):
+            return confirm(db, table, column, replace(hints, date_format=None))
+        else:
+            # They are spelt well but do not exist, like the 30th of February.
+            reading = _as_text(reading.text, [value.strip(_PADDING) for value in strays], hints)
+            return Reading(column) if misfits(db, table, column, reading, 1) else reading
+    return reading
+
+
+def misfits(db: DuckDBPyConnection, table: str, column: str, reading: Reading, most: int) -> list[str]:
+    """The first values that the reading does not fit."""
+    if reading.spelt is None:
+        return []
+    rows = db.execute(f"SELECT {column} FROM {table} WHERE {reading.misfit} LIMIT {most}").fetchall()
+    return [value for (value,) in rows]
+
+
+def why_not(value: str, hints: Hints) -> str:
+    """Why a value is not of its declared type. It continues a sentence that starts with the value."""
+    problem = f"cannot be read as {hints.declared} without loss"
+    if matching(_PLACEHOLDER, [value.strip(_PADDING)]):
+        return f"{problem}; if it means that there is no value, list it under nulls"
+    if family(hints.declared or "") == "date":
+        return f"{problem}; if it is a date, check dateFormat"
+    return f"{problem}; if it is a number, check decimal" if "," in value else problem
+
+
+def is_typed(value: str) -> bool:
+    """Whether it looks like a number or a date, as a column's name seldom does."""
+    value = value.strip(_PADDING)
+    has_digit = any(map(str.isdigit, value))
+    return has_digit and (value.isdigit() or bool(matching(either([numbers.LOOKALIKE, dates.LOOKALIKE]), [value])))
+
+
+def _declare(text: str, values: Sequence[str], datatype: str, hints: Hints) -> Reading:
+    if datatype == "VARCHAR":
+        return Reading(text)
+    if family(datatype) == "number":
+        return numbers.declare(text, values, datatype, hints)
+    if family(datatype) == "date":
+        return dates.declare(text, values, datatype, hints)
+    return Reading(text, f"TRY(CAST({text} AS {datatype}))", f"{text} IS NOT NULL")
+
+
+def _boolean(text: str, values: Sequence[str]) -> Reading | None:
+    if len(matching(_BOOLEAN, values)) < len(values):
+        return None
+    return Reading(text, f"TRY_CAST({text} AS BOOLEAN)", matches(text, _BOOLEAN))
+
+
+def _as_text(text: str, values: Sequence[str], hints: Hints) -> Reading:
+    """What only looks like numbers or dates must not be ordered or computed with as text."""
+    if not hints.interpreted:
+        return Reading(text)
+    placeholders = matching(_PLACEHOLDER, values)
+    if not (others := sorted(set(values).difference(placeholders))):
+        return Reading(text, spelt=matches(text, _PLACEHOLDER))
+    for kind, lookalike, explain in (
+        ("dates", dates.LOOKALIKE, dates.doubt),
+        ("numbers", numbers.LOOKALIKE, numbers.doubt),
+    ):
+        if len(matching(lookalike, others)) == len(others):
+            problem = f"stands among {kind}; if it means that there is no value, list it under nulls"
+            doubt = Doubt(placeholders[0], problem) if placeholders else explain(others, hints)
+            return Reading(text, spelt=matches(text, either([lookalike, _PLACEHOLDER])), doubt=doubt)
+    return Reading(text)

@@ -1,0 +1,136 @@
+"""Writes rows to one file, in any format."""
+
+import json
+import re
+from collections.abc import Callable
+from io import TextIOWrapper
+from pathlib import Path
+
+import duckdb
+
+from graphfarm_drone.formats.columns import first_line
+from graphfarm_drone.formats.rejects import place
+from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.datatypes import MOST_DIGITS, cast, family, is_float
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.files import compression_of, extension_of
+from graphfarm_nodes.query import Relation, literal, quote
+from graphfarm_nodes.types.write import Write
+
+_DELIMITERS = {".tsv": "\t", ".psv": "|"}
+_BATCH_ROWS = 2**16
+_HUGEINT = re.compile(r'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|\b(U?HUGEINT|BIGNUM)\b(?! [A-Z"])')
+
+
+def write(settings: Write, rows: Relation, path: Path, workspace: Workspace) -> int:
+    match settings.format_of(settings.path):
+        case "parquet":
+            return _copy(_select(rows, _portable), path, "FORMAT parquet", workspace)
+        case "arrow":
+            return _write_arrow(settings, _select(rows, _portable), path, workspace)
+        case "xlsx":
+            from graphfarm_drone.formats.workbook_writer import write_workbook  # openpyxl is slow to import
+
+            return write_workbook(settings, rows, path, workspace)
+        case "jsonl":
+            options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''"
+            return _write_text(settings, _json_lines(rows, settings), path, options, workspace)
+        case "csv":
+            delimiter = settings.delimiter or _DELIMITERS.get(extension_of(settings.path), ",")
+            options = (
+                f"FORMAT csv, DELIMITER {literal(delimiter)}, HEADER {settings.header is not False}, "
+                f"NULLSTR {literal(settings.nulls[0] if settings.nulls else '')}"
+            )
+            select = _select(rows, lambda column, datatype: _as_field(column, datatype, settings))
+            return _write_text(settings, select, path, options, workspace)
+
+
+def _select(rows: Relation, convert: Callable[[str, str], str]) -> str:
+    items = (f"{convert(quote(name), datatype)} AS {quote(name)}" for name, datatype in rows.columns.items())
+    return f"SELECT {', '.join(items)} FROM {rows.table}"
+
+
+def _portable(column: str, datatype: str) -> str:
+    """DuckDB would write its widest integers to Parquet as floats."""
+    exact = _HUGEINT.sub(lambda found: f"DECIMAL({MOST_DIGITS}, 0)" if found[1] else found[0], datatype)
+    return cast(column, None if exact == datatype else exact)
+
+
+def _as_field(column: str, datatype: str, settings: Write) -> str:
+    if family(datatype) == "number" and settings.decimal == ",":
+        return f"replace(CAST({column} AS VARCHAR), '.', ',')"
+    if family(datatype) == "nested":
+        return f"to_json({column})"
+    return _as_date(column, datatype, settings)
+
+
+def _json_lines(rows: Relation, settings: Write) -> str:
+    """DuckDB's own JSON writer would pass the numbers within a JSON column through floats."""
+    pieces: list[str] = []
+    for name, datatype in rows.columns.items():
+        column, text = quote(name), f"CAST({quote(name)} AS VARCHAR)"
+        if datatype == "JSON":
+            value = f"replace(replace({text}, chr(10), ' '), chr(13), ' ')"
+        elif is_float(datatype):  # JSON has no NaN
+            value = f"if(isfinite({column}), {text}, '\"' || {text} || '\"')"
+        else:
+            value = f"CAST(to_json({_as_date(column, datatype, settings)}) AS VARCHAR)"
+        key = f"{',' if pieces else '{'}{json.dumps(name, ensure_ascii=False)}:"
+        pieces += [literal(key), f"coalesce({value}, 'null')"]
+    return f"SELECT concat({', '.join(pieces)}, '}}') FROM {rows.table}"
+
+
+def _as_date(column: str, datatype: str, settings: Write) -> str:
+    if family(datatype) != "date" or not settings.date_format:
+        return column
+    day = f"strftime({column}, {literal(settings.date_format)})"
+    if datatype == "DATE" or re.search("%-?[HIcXT]", settings.date_format):
+        return day
+    return f"{day} || regexp_extract(CAST({column} AS VARCHAR), ' .*')"  # a format for days drops no time of day
+
+
+def _copy(select: str, path: Path, options: str, workspace: Workspace) -> int:
+    try:
+        [(count,)] = workspace.db.execute(f"COPY ({select}) TO {literal(str(path))} ({options})").fetchall()
+    except duckdb.IOException as error:
+        if str(path) not in str(error):
+            raise
+        raise NodeError(f"cannot write the file: {first_line(error).rpartition(': ')[2]}") from None
+    return int(count)
+
+
+def _write_text(settings: Write, select: str, path: Path, options: str, workspace: Workspace) -> int:
+    compression = compression_of(settings.path)
+    if settings.is_utf8:
+        return _copy(select, path, f"{options}, COMPRESSION {compression or 'uncompressed'}", workspace)
+    import pyarrow as pa
+
+    plain = workspace.new_folder() / "utf8"
+    count = _copy(select, plain, options, workspace)
+    with (
+        plain.open(encoding="utf-8", newline="") as text,
+        TextIOWrapper(pa.output_stream(path, compression), encoding=settings.encoding, newline="") as recoded,
+    ):
+        for number, line in enumerate(text, 1):
+            try:
+                recoded.write(line)
+            except UnicodeEncodeError as error:
+                raise NodeError(
+                    f"{place(settings.path, number)}: the encoding {settings.encoding} has no {line[error.start]!r}"
+                ) from None
+    plain.unlink()
+    return count
+
+
+def _write_arrow(settings: Write, select: str, path: Path, workspace: Workspace) -> int:
+    """The stream form is for `.arrows`, and for the nameless files that programs read as a pipe."""
+    import pyarrow as pa
+
+    is_stream = extension_of(settings.path) not in (".arrow", ".feather") and not settings.partition_by
+    reader = workspace.db.sql(select).to_arrow_reader(_BATCH_ROWS)
+    count = 0
+    with (pa.ipc.new_stream if is_stream else pa.ipc.new_file)(str(path), reader.schema) as writer:
+        for batch in reader:
+            writer.write_batch(batch)
+            count += batch.num_rows
+    return count
