@@ -27,6 +27,7 @@ class NodeType(Settings):
     inputs: ClassVar[tuple[int, int | None]] = (1, 1)  # fewest and most
     is_sink: ClassVar[bool] = False  # it stages its result, which is published when its region commits
     is_custom: ClassVar[bool] = False  # it runs the user's own code, and so is a stage by itself
+    ignores_order: ClassVar[bool] = False  # of its inputs' rows
     example: ClassVar[str]  # the nodes of a graph that shows it; the reference prints it and the tests run it
 
     @classmethod
@@ -50,6 +51,9 @@ class NodeType(Settings):
     def needs(self, wanted: Demand) -> Demand:
         """What it uses of its inputs, when `wanted` is what others use of its ports."""
         return EVERYTHING | wanted
+
+    def check_inputs(self, labels: Sequence[str]) -> None:
+        """Raises NodeError if the settings do not fit the inputs, which are as written under `from`."""
 
     @field_validator("*", mode="wrap")
     @classmethod

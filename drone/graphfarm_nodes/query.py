@@ -71,6 +71,8 @@ class Query:
     """A SELECT that runs once, however many ports are read. The ports then select from SHARED, row by row."""
     stored: tuple[Relation, ...] = ()
     """Inputs to read whole first, so that guards and ports can each scan them."""
+    in_turn: bool = False
+    """Whether the inputs must follow each other. DuckDB is sure to keep that order only for tables and streams."""
     guards: tuple[Guard, ...] = ()
     """They select from stored inputs only."""
     names: str | None = None

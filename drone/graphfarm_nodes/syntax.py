@@ -44,7 +44,8 @@ class Syntax:
     passes: frozenset[tuple[str, str]]  # (output, column) for each column that comes out unchanged
     has_star: bool
     tables: tuple[str, ...]  # once for each mention
-    constructs: frozenset[str]  # such as WINDOW, SUBQUERY, CTE and COLUMNS
+    ctes: frozenset[str]
+    constructs: frozenset[str]  # such as WINDOW, SUBQUERY and COLUMNS
     strings: frozenset[str]
     parameters: tuple[tuple[str, int, int], ...]  # name, first byte, length
 
@@ -107,7 +108,8 @@ def parse(clause: Clause, text: str) -> Syntax:
         demand=Demand(None if has_star else columns | joined, columns if by_place else interpreted),
         passes=frozenset((tree.get("alias", _name(tree)).lower(), _name(tree)) for tree, _ in references),
         has_star=has_star,
-        tables=tuple(tree["table_name"].lower() for tree in trees if tree.get("type") == "BASE_TABLE"),
+        tables=tuple(_table(tree) for tree in trees if tree.get("type") == "BASE_TABLE"),
+        ctes=frozenset(cte["key"].lower() for tree in trees for cte in tree.get("cte_map", {}).get("map", ())),
         constructs=frozenset(filter(None, map(_construct, trees))),
         strings=frozenset(tree.get("text", "") for tree in trees if tree.get("kind") == "STRING"),
         parameters=tuple(
@@ -198,9 +200,11 @@ def _walk(root: Tree) -> Iterator[tuple[Tree, Tree]]:
 
 
 def _construct(tree: Tree) -> str | None:
-    if tree.get("cte_map"):
-        return "CTE"
     return "COLUMNS" if tree.get("class") == "STAR" and tree.get("columns") else tree.get("class")
+
+
+def _table(reference: Tree) -> str:
+    return ".".join(filter(None, [reference.get("schema_name"), reference["table_name"]])).lower()
 
 
 def _name(reference: Tree) -> str:
@@ -231,7 +235,7 @@ def _takes_any_column(tree: Tree) -> bool:
 
 def _names_a_row(trees: list[Tree], references: list[tuple[Tree, Tree]]) -> bool:
     """`SELECT t FROM t` takes the whole row as a struct."""
-    tables = {tree.get("alias", tree["table_name"]).lower() for tree in trees if tree.get("type") == "BASE_TABLE"}
+    tables = {(tree.get("alias") or tree["table_name"]).lower() for tree in trees if tree.get("type") == "BASE_TABLE"}
     return any(_name(reference) in tables for reference, _ in references)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
+import duckdb
+
 from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage import edges
@@ -13,8 +15,10 @@ from graphfarm_drone.stage.views import View, used
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation
+from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation, quote
 from graphfarm_nodes.types.read import Read
+
+_RARE = "wae"  # a collation that clashes with any other
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Binder:
         self._inlets, self._workspace = inlets, workspace
         self._numbers = count()
         self._bound: dict[str, View] = {}
+        self._unordered = {source.node for step in steps if step.type.ignores_order for source in step.inputs}
         port_read = {source.node: source.port for step in steps for source in step.inputs}
         for step in steps[:-1]:
             [self._bound[step.name]] = self.ports(step, [port_read[step.name]]).views.values()
@@ -70,6 +75,8 @@ class Binder:
 
     def bind(self, step: Step, query: Query, inputs: Sequence[View], ports: Sequence[str]) -> Ports:
         to_store = {relation.table for relation in query.stored}
+        if query.in_turn and step.name not in self._unordered:
+            to_store |= {view.name for view in inputs if not view.is_stream}
         sources = [self._store(step, view) if view.name in to_store else view for view in inputs]
         stored = [view for view in sources if view.name in to_store]
         for guard in query.guards:
@@ -101,7 +108,21 @@ class Binder:
         view = View(step.name, self._name(), sql, {}, tuple(sources))
         relation = self._workspace.db.sql(view.on_stand_ins())
         require_distinct(relation.columns)
-        return replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
+        view = replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
+        if "collate" in sql.lower():
+            self._refuse_collations(view)
+        return view
+
+    def _refuse_collations(self, view: View) -> None:
+        """Neither its type nor Arrow shows a column's collation, so it would reach only nodes of the same stage."""
+        for name in (name for name, datatype in view.columns.items() if datatype == "VARCHAR"):
+            try:
+                self._workspace.db.sql(f"SELECT {quote(name)} = ('' COLLATE {_RARE}) FROM ({view.on_stand_ins()}\n)")
+            except duckdb.BinderException:
+                raise NodeError(
+                    f"the column '{name}' cannot take its COLLATE to other nodes; write that where text is compared "
+                    "or sorted, or use lower() or strip_accents()"
+                ) from None
 
     def _fetch_on_stand_ins(self, sql: str, sources: Sequence[View]) -> list[tuple[str]]:
         return self._workspace.db.execute(View(None, "", sql, {}, tuple(sources)).on_stand_ins()).fetchall()

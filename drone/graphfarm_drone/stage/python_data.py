@@ -1,6 +1,7 @@
 """Turns whatever the function of a `python` node returns or yields into Arrow tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -35,7 +36,7 @@ def _pieces(data: Any) -> Iterator[Piece]:
     if data is None:
         return
     if isinstance(data, pa.Table | pa.RecordBatch):
-        yield Piece(pa.table(data) if isinstance(data, pa.Table) else pa.Table.from_batches([data]), False)
+        yield Piece(data if isinstance(data, pa.Table) else pa.Table.from_batches([data]), False)
     elif isinstance(data, pa.RecordBatchReader):
         yield Piece(pa.Table.from_batches([], data.schema), False)
         yield from (Piece(pa.Table.from_batches([batch]), False) for batch in data)
@@ -68,13 +69,25 @@ def _from_values(columns: Any) -> pa.Table:
                 "several ports under outputs"
             )
         try:
-            arrays.append(values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values))
+            arrays.append(_array(list(values) if isinstance(values, Iterator) else values))
         except (pa.ArrowException, OverflowError) as error:
             raise NodeError(f"the values of its column '{name}' do not fit one type: {error}") from None
         names.append(str(name))
         if len(arrays[-1]) != len(arrays[0]):
             raise NodeError(f"its column '{names[0]}' has {len(arrays[0])} values, but '{name}' has {len(arrays[-1])}")
     return pa.Table.from_arrays(arrays, names)
+
+
+def _array(values: Any) -> pa.Array | pa.ChunkedArray:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    array = pa.array(values)
+    if pa.types.is_temporal(array.type) and str(getattr(values, "dtype", "object")) == "object":
+        # Arrow goes by the first value, and would cut off the time or the time zone of others.
+        dates = (value for value in values if isinstance(value, date) and value == value)  # pandas' NaT is a date
+        if len({isinstance(value, datetime) and (value.tzinfo is None,) for value in dates}) > 1:
+            raise pa.ArrowInvalid("they mix dates, times with a time zone, or times without")
+    return array
 
 
 def _kind(value: Any) -> str:

@@ -64,7 +64,7 @@ _NO_PROCESS = "its code must define a function named process"
 def _keywords(process: Callable[..., Any], inputs: int, parameters: Mapping[str, str]) -> dict[str, str]:
     """The Graph's parameters that the function asks for."""
     signature = inspect.signature(process)
-    keywords = {}
+    keywords: dict[str, str] = {}
     for name, argument in signature.parameters.items():
         if argument.kind is argument.VAR_KEYWORD:
             keywords |= {key: value for key, value in parameters.items() if key not in signature.parameters}

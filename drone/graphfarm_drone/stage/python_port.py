@@ -36,6 +36,9 @@ class Port:
         is_guess = piece.is_inferred or not table.num_rows or (not self._schema and pa.null() in table.schema.types)
         if not is_guess or self._held_rows >= BATCH_ROWS or self._held_bytes >= _MOST_BYTES_HELD:
             self._send()
+        else:  # the user's code may go on to overwrite the memory that the table shares with NumPy or pandas
+            copies = [pa.concat_arrays(column.chunks) if column.chunks else column for column in table.columns]
+            self._held[-1] = piece._replace(table=pa.Table.from_arrays(copies, table.column_names))
 
     def finish(self, fallback: pa.Schema | None) -> int:
         """Returns the number of rows. A port that was given no columns has those of `fallback`."""

@@ -94,9 +94,9 @@ class SqlStage:
                     yield port, batch
 
     def _batches(self, view: View, packing: Packing) -> Iterator[pa.RecordBatch]:
-        with self._reading(self.root.name, view):
-            with self._db.sql(view.select(packing.items)).to_arrow_reader(BATCH_ROWS) as reader:
-                yield from reader
+        select = view.select(packing.items)
+        with self._reading(self.root.name, view), self._db.sql(select).to_arrow_reader(BATCH_ROWS) as reader:
+            yield from reader
 
     @contextmanager
     def _reading(self, node: str, view: View) -> Iterator[None]:

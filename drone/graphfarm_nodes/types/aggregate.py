@@ -13,6 +13,7 @@ from graphfarm_nodes.settings import Clause, Columns
 class Aggregate(SqlNode):
     """Gives one row for each group, in no particular order. Without `by`, it gives one row for the whole input."""
 
+    ignores_order: ClassVar = True
     example: ClassVar = """
         - name: result
           from: [orders]

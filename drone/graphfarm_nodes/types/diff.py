@@ -19,6 +19,7 @@ class Diff(KeyedNode):
     `left` and `right` have the rows of each input that found none.
     """
 
+    ignores_order: ClassVar = True
     example: ClassVar = """
         - name: result
           from: [orders, payments]

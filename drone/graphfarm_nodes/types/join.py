@@ -17,6 +17,7 @@ class Join(KeyedNode):
     taken gets the suffix `_right`. A text key against a number key is an error.
     """
 
+    ignores_order: ClassVar = True
     example: ClassVar = """
         - name: result
           from: [orders, payments]

@@ -13,6 +13,7 @@ from graphfarm_nodes.settings import Clause, Ordering
 class Sort(SqlNode):
     """Orders the rows, with nulls last. The order survives row-by-row nodes and reaches `write`."""
 
+    ignores_order: ClassVar = True
     example: ClassVar = """
         - name: result
           from: [orders]

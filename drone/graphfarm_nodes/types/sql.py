@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
@@ -7,7 +6,7 @@ from pydantic import Field
 from graphfarm_nodes import syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.query import Query, Relation, quote
 from graphfarm_nodes.settings import Clause
 
@@ -28,18 +27,31 @@ class Sql(SqlNode):
     def needs(self, wanted: Demand) -> Demand:
         return syntax.needs(Clause.QUERY, [self.text], wanted)
 
+    def check_inputs(self, labels: Sequence[str]) -> None:
+        names = list(map(_table_name, labels))
+        for name in names:
+            if names.count(name) > 1:
+                raise NodeError(f"two inputs would both be the table '{name}'; list each once, under names that differ")
+        parsed = syntax.parse(Clause.QUERY, self.text)
+        for table in parsed.tables:
+            if table not in (*names, *parsed.ctes) and "." not in table:  # with a dot, it is a file
+                raise NodeError(f"there is no table '{table}'{did_you_mean(table, names) or '; list it under from'}")
+
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         parsed = syntax.parse(Clause.QUERY, self.text)
-        tables: dict[str, str] = {}
+        # An input may be a stream, which can be scanned only once. A CTE or a macro may repeat a mention.
+        may_repeat = parsed.ctes or "SUBQUERY" in parsed.constructs
+        tables = []
         for relation in inputs:
-            name = re.sub(r"[-.]", "_", relation.label).lower()
-            if name in tables:
-                raise NodeError(f"two inputs would both be the table '{name}'; list each once, under names that differ")
-            # An input may be a stream, which can be scanned only once. A CTE or a macro may repeat a mention.
-            scanned_once = parsed.tables.count(name) == 1 and not parsed.constructs & {"CTE", "SUBQUERY"}
-            tables[name] = f"{quote(name)} AS {'NOT ' if scanned_once else ''}MATERIALIZED (FROM {relation.table})"
-        prefix = f"WITH {', '.join(tables.values())} " if tables else ""
+            name = _table_name(relation.label)
+            once = parsed.tables.count(name) == 1 and not may_repeat
+            tables.append(f"{quote(name)} AS {'NOT ' if once else ''}MATERIALIZED (FROM {relation.table})")
+        prefix = f"WITH {', '.join(tables)} " if tables else ""
         return Query(
             {"out": f"FROM ({prefix}FROM (\n{parsed.text}\n))"},
             names=f"FROM ({prefix}SELECT column_name FROM (DESCRIBE (\n{parsed.text}\n)))",
         )
+
+
+def _table_name(label: str) -> str:
+    return label.replace("-", "_").replace(".", "_").lower()

@@ -35,7 +35,7 @@ class Union(SqlNode):
             items = (f"{cast(quote(name), common[name.lower()])} AS {quote(name)}" for name in relation.columns)
             return f"SELECT {', '.join(items)} FROM {relation.table}"
 
-        return Query({"out": _concatenate([select(relation) for relation in inputs])})
+        return Query({"out": _concatenate([select(relation) for relation in inputs])}, in_turn=len(inputs) > 1)
 
 
 def _concatenate(selects: Sequence[str]) -> str:

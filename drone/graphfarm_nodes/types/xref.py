@@ -12,6 +12,7 @@ class Xref(KeyedNode):
     partner, with their own columns.
     """
 
+    ignores_order: ClassVar = True
     example: ClassVar = """
         - name: paid
           from: [orders, payments]

@@ -1,4 +1,4 @@
-"""Turns a Graph into a Plan: `expansion` resolves names, composites and parameters, `stages` fuses, `regions` groups."""
+"""Turns a Graph into a Plan: `expansion` resolves names and composites, `stages` fuses, `regions` groups."""
 
 from collections.abc import Mapping
 

@@ -113,15 +113,16 @@ class _Scope:
             _require_inputs(f"'{settings.graph}'", (len(inner.graph.inputs),) * 2, len(inputs), place)
             return inner.expand(inputs)
         _require_inputs(settings.type_name(), settings.inputs, len(inputs), place)
-        self._check(name, settings, type_place)
+        self._check(name, settings, node.from_, type_place)
         self.steps.append(Step(name, settings, tuple(inputs), after, overrides, self.values))
         return {port: (name, port) for port in settings.ports}
 
-    def _check(self, name: str, settings: NodeType, place: Place) -> None:
+    def _check(self, name: str, settings: NodeType, labels: Sequence[str], place: Place) -> None:
         if len(self.steps) == MOST_NODES:
             raise _error(place, f"with its composites expanded, the graph has more than {MOST_NODES:,} nodes")
         try:
             settings.needs(EVERYTHING)
+            settings.check_inputs(labels)
         except NodeError as error:
             raise _error(place, str(error)) from None
         if isinstance(settings, Write) and (other := self.targets.setdefault(normpath(settings.path), name)) != name:
@@ -176,6 +177,6 @@ def _inherit(own: Overrides, outer: Overrides) -> Overrides:
 def _require_inputs(what: str, bounds: tuple[int, int | None], count: int, place: Place) -> None:
     fewest, most = bounds
     if count < fewest or (most is not None and count > most):
-        wanted = f"at least {fewest}" if most is None else f"{fewest}" if fewest == most else f"{fewest} to {most}"
+        wanted = f"at least {fewest}" if most is None else f"{fewest}" if fewest == most else f"at most {most}"
         noun = "input" if (most or fewest) == 1 else "inputs"
         raise _error((*place, "from"), f"{what} takes {wanted} {noun}, but from lists {count}")
