@@ -15,7 +15,8 @@ class GraphRunSpec(Settings):
         "json_schema_extra": {
             "x-kubernetes-validations": [
                 {
-                    "rule": f"self.?{field} == oldSelf.?{field}",
+                    "rule": f"has(self.{field}) == has(oldSelf.{field}) && (!has(self.{field}) || "
+                    f"self.{field} == oldSelf.{field})",
                     "message": f"{field} cannot change; make a new GraphRun",
                 }
                 for field in _FIXED
