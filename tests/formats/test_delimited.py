@@ -84,6 +84,15 @@ def test_a_missing_header_does_not_cost_a_row(folder):
     assert folder.csv(text, header=True).names == ["1", "Ann", "2.50"]
 
 
+def test_a_total_is_not_counted(folder):
+    text = CLEAN + "Total:,,5.50\n,,\n\n"
+    with pytest.raises(NodeError, match=r"in.csv, line 4: .*set footer"):
+        folder.csv(text)
+    assert folder.csv(text, footer=1).rows == folder.csv(text + "END OF FILE", footer=2).rows == ROWS
+    assert folder.csv(text, footer=0).column("id") == ["1", "2", "Total:"]
+    assert (folder.path / "in.csv").read_text() == text
+
+
 def test_layout_settings(folder):
     assert folder.csv("x^y^z\n" + CLEAN.replace(",", "^"), skip=1, delimiter="^").rows == ROWS
     assert folder.csv(SAVED["tabs"], delimiter="\\t").rows == ROWS

@@ -33,16 +33,20 @@ def test_keys_may_come_late_in_any_order_and_case(folder):
 
 
 def test_nested_values_pass_through(folder):
-    lines = ['{"id":1,"tags":["a","é"],"price":{"net":0.12345678901234567890}}', '{"id":2,"tags":"12","price":null}']
+    lines = ['{"id":1,"tags":["a","é"],"price":{"net":0.12345678901234567890}}', '{"id":2,"tags":[],"price":null}']
     written = folder.write("out.jsonl", read(folder, "\n".join(lines)).select).read_text().splitlines()
     assert [json.loads(line, parse_float=D) for line in written] == [json.loads(line, parse_float=D) for line in lines]
+
+
+def test_nested_and_plain_values_meet_as_text(folder):
+    assert read(folder, '{"a": [1]}\n{"a": "12"}').rows == [("[1]",), ("12",)]
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ('{"a": 2', ": expected one whole JSON object"),
-        ("[1]", ": expected one JSON object"),
+        ("[1]", ": .*found an array"),
         ('{"a": 1, "a": 2}', ", column 'a': the key comes twice"),
         ('{"a": "\\ud800"}', ": .*half a character"),
         ('{"a": 1.5}', ", column 'a': '1.5' cannot be read as BIGINT"),

@@ -89,6 +89,9 @@ def test_keeps_nanoseconds_and_offsets(folder):
         (["2024-01-01", "-"], "line 3, .*nulls"),
         (["$1.50", "€2.00"], "currency"),
         (["12%"], "percentage"),
+        (["1.5", "2", "about 3"], "line 4, .*not spelt like the numbers"),
+        (["\uff11.\uff15"], "not spelt like the numbers"),
+        (["2024-01-01", "2024-01-02", "soon"], "line 4, .*not spelt like the dates"),
     ],
 )
 def test_a_doubtful_column_is_not_computed_with(folder, values, message):

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from graphfarm_nodes.errors import NodeError
+from tests.formats.folder import interpreting
 
 HEADER = ["id", "code", "amount", "day"]
 CELLS = [[1, "007", 0.1 + 0.2, date(2024, 1, 2)], [2, "12", 1234.56, date(2024, 2, 1)]]
@@ -46,7 +47,7 @@ def edit_sheet(folder, pattern, replacement):
     ids=["clean", "title and empty rows", "from B2", "partly typed as text"],
 )
 def test_reads_like_the_clean_sheet(folder, rows):
-    result = folder.read(save(folder, rows, Empty=[]))
+    result = folder.read(save(folder, rows, Empty=[], Notes=[["Read me"], ["first"]]))
     assert (result.names, result.rows) == (HEADER, ROWS)
 
 
@@ -62,12 +63,24 @@ def test_a_wrong_range_loses_no_row(folder):
 
 
 def test_sheets(folder):
-    path = save(folder, [["notes"]], Orders=[HEADER, *CELLS])
+    path = save(folder, [HEADER], Orders=[HEADER, *CELLS])
     assert folder.read(path, sheet="orders").rows == ROWS
     with pytest.raises(NodeError, match="set sheet to one of Sheet, Orders"):
         folder.read(path)
     with pytest.raises(NodeError, match="did you mean 'Orders'"):
         folder.read(path, sheet="Order")
+
+
+def test_a_total_is_not_counted(folder):
+    path = save(folder, [HEADER, *CELLS, [], ["Total", None, 1234.86]])
+    with pytest.raises(NodeError, match=r"line 5: .*set footer"):
+        folder.read(path)
+    assert folder.read(path, footer=1).rows == ROWS
+
+
+def test_a_point_is_doubtful_beside_decimal_commas(folder):
+    with pytest.raises(NodeError, match="set decimal"):
+        folder.read(save(folder, [["price", "count"], ["2,50", "1.200"], ["1,00", 3]]), interpreting("count"))
 
 
 def test_error_cells(folder):

@@ -1,7 +1,10 @@
 """CSV and other delimited text."""
 
 import csv
+import os
 import re
+import shutil
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -15,8 +18,8 @@ from graphfarm_nodes.query import literal
 from graphfarm_nodes.types.read import Read
 
 _DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand in names and numbers
-_TRIAL_ROWS = 100
-_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
+_TAIL_BYTES = 2**16
+_BLANK = f' "{_DELIMITERS}'.encode()
 _BAD_QUOTE = 'a quoted field must end at a delimiter, and a quote within it must be written as ""'
 
 csv.field_size_limit(2**27)
@@ -25,13 +28,14 @@ csv.field_size_limit(2**27)
 class Delimited(TextSource):
     def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
         super().__init__(file, settings, workspace)
+        if settings.footer:
+            self._cut_footer(settings.footer, workspace)
         self._is_spaced = False  # a space follows every delimiter
         self._start = settings.skip or 0  # the number of lines above the table, and once that is found, above its data
         self.delimiter = settings.delimiter or max(_DELIMITERS, key=self._likelihood)
-        self.sample: list[Row] = []
         self.options: str | None = None
         """The arguments with which DuckDB's `read_csv` gives the same rows as `rows` or fails, if there are any."""
-        if rows := self._table(self.delimiter, layout.HEAD_ROWS):
+        if rows := self._table(self.delimiter):
             self._lay_out(rows)
 
     def rows(self) -> Iterator[Row | Reject]:
@@ -56,19 +60,14 @@ class Delimited(TextSource):
             raise self.wrong_encoding(top.line)
         if len(top.cells) > 1 and self.delimiter != " " and all(cell and cell[0] == " " for cell in top.cells[1:]):
             self._is_spaced = True
-            rows = self._table(self.delimiter, layout.HEAD_ROWS)
+            rows = self._table(self.delimiter)
             top, usual = rows[0], layout.usual_length(rows)
         layout.name_columns(self, rows, max(layout.extent(top), min(usual, len(top.cells))))
-        self.unquoted = set(self.names)
+        self.unquoted = set(range(len(self.names)))
         self._start = top.line - 1 if self.settings.header is False else top.line + len(re.findall("\r\n?|\n", top.raw))
-        self.sample = [
-            row
-            for row in rows
-            if len(row.cells) >= len(self.names) and row.line > self._start and not self.is_filler(row)
-        ]
-        self.commas_likely = self.delimiter == ";" or any(
-            cell and "," in cell and _DECIMAL_COMMA.fullmatch(cell) for row in self.sample for cell in row.cells
-        )
+        self.commas_likely = self.delimiter == ";" or layout.has_decimal_commas(rows)
+        if self.settings.footer is None:
+            self._refuse_total()
         # DuckDB takes the first line break for that of all rows, and skips by rules of its own, even within quotes.
         with self.text() as text:
             above = list(islice(text, max(self._start, 1)))
@@ -80,28 +79,48 @@ class Delimited(TextSource):
                 "quote = '\"', escape = '\"', auto_detect = false, strict_mode = true, compression = 'none'"
             )
 
+    def _last_lines(self) -> list[tuple[int, str]]:
+        """Those that are not empty, each with the byte at which it starts."""
+        with self.path.open("rb") as file:
+            start = file.seek(max(0, self.path.stat().st_size - _TAIL_BYTES))
+            lines = re.finditer(rb"[^\r\n]+", file.read())
+        return [(start + line.start(), line[0].decode(errors="replace")) for line in lines if line[0].strip(_BLANK)]
+
+    def _cut_footer(self, count: int, workspace: Workspace) -> None:
+        lines = self._last_lines()
+        self.path = shutil.copyfile(self.path, workspace.new_folder() / "cut")
+        os.truncate(self.path, lines[-min(count, len(lines))][0] if lines else 0)
+
+    def _refuse_total(self) -> None:
+        for _, line in self._last_lines()[-1:]:
+            if layout.is_total(Row(0, line, next(csv.reader([line], delimiter=self.delimiter)))):
+                rows = deque((row for row in self.rows() if isinstance(row, Row)), maxlen=2)
+                if len(rows) > 1 and rows[-1].raw == line:
+                    raise layout.total_error(self, rows[-1].line)
+
     def _likelihood(self, delimiter: str) -> tuple[bool, int]:
         """Whether it divides the header, and how many rows it then divides alike."""
         with self.text() as text:
-            if not any(delimiter in line for line in islice(text, self._start, self._start + _TRIAL_ROWS)):
+            if not any(delimiter in line for line in islice(text, self._start, self._start + layout.HEAD_ROWS)):
                 return False, delimiter == ","
         try:
-            rows = self._table(delimiter, _TRIAL_ROWS)
+            rows = self._table(delimiter)
         except NodeError:
             return False, delimiter == ","
         if not rows or len(rows[0].cells) == 1:
             return False, delimiter == ","
         return True, sum(len(row.cells) == len(rows[0].cells) for row in rows)
 
-    def _table(self, delimiter: str, most: int) -> list[Row]:
+    def _table(self, delimiter: str) -> list[Row]:
         """The first rows that hold anything, from the header on."""
         records = (row for row in self._records(delimiter) if isinstance(row, Reject) or layout.filled(row))
-        head = list(islice(records, most))
+        head = list(islice(records, layout.HEAD_ROWS))
         rows = [row for row in head if isinstance(row, Row)]
         if self.settings.skip is None and self.settings.header is not False:
             rows = rows[layout.count_titles(rows) :]
-        if head and isinstance(first := head[0], Reject):  # it may be the header
-            raise NodeError(f"{place(first.file, first.line)}: {first.reason}; if this is a title, set skip")
+        for row in head:
+            if isinstance(row, Reject) and (not rows or (row.line or 0) < rows[0].line):  # it may be the header
+                raise NodeError(f"{place(row.file, row.line)}: {row.reason}; if this is a title, set skip")
         return rows
 
     def _records(self, delimiter: str) -> Iterator[Row | Reject]:

@@ -27,6 +27,7 @@ class _BadLineError(Exception):
     """Its arguments are the column and the reason."""
 
 
+_ARRAY = "expected one JSON object on each line, but found an array"
 _decode = json.JSONDecoder(
     parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_Object
 ).decode
@@ -35,7 +36,7 @@ _decode = json.JSONDecoder(
 class JsonLines(TextSource):
     def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
         super().__init__(file, settings, workspace)
-        self._places: dict[str, int] = {}
+        self._keys: dict[str, int] = {}
 
     def rows(self) -> Iterator[Row | Reject]:
         with self.text() as text:
@@ -54,6 +55,8 @@ class JsonLines(TextSource):
         except json.JSONDecodeError as error:
             if "\0" in raw and line == 1:
                 raise self.wrong_encoding(line) from None
+            if raw.startswith("["):
+                raise _BadLineError(None, _ARRAY) from None
             problem = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
             raise _BadLineError(None, f"expected one whole JSON object on each line: {problem}") from None
         except UnicodeError:
@@ -61,13 +64,13 @@ class JsonLines(TextSource):
         except RecursionError:
             raise _BadLineError(None, "it is nested too deeply") from None
         if type(record) is not _Object:
-            raise _BadLineError(None, f"expected one JSON object on each line, but found {shown(raw)}")
+            raise _BadLineError(None, _ARRAY if type(record) is list else f"{shown(raw)} is not a JSON object")
         return record
 
     def _cells(self, record: _Object) -> list[str | None]:
         cells: list[str | None] = [None] * len(self.names)
         for key, value in record:
-            if (index := self._places.get(key)) is None:
+            if (index := self._keys.get(key)) is None:
                 index = self._place(key)
                 cells += [None] * (len(self.names) - len(cells))
             if cells[index] is not None:
@@ -75,21 +78,20 @@ class JsonLines(TextSource):
             if value is None or type(value) is str:
                 cells[index] = value
                 continue
-            name = self.names[index]
-            self.unquoted.add(name)
+            self.unquoted.add(index)
             if type(value) is _Number:
                 cells[index] = self.number(value)
             else:
                 cells[index] = _as_json(value)
                 if type(value) is not bool:
-                    self.nested.add(name)
+                    self.nested.add(index)
         return cells
 
     def _place(self, key: str) -> int:
         if (index := self.index(key.strip())) is None:
             index = len(self.names)
             self.add_column(key)
-        self._places[key] = index
+        self._keys[key] = index
         return index
 
 

@@ -9,9 +9,11 @@ from graphfarm_drone.formats.source import Row, Source
 from graphfarm_drone.formats.values.inference import is_typed
 from graphfarm_nodes.errors import NodeError
 
-HEAD_ROWS = 1000
+HEAD_ROWS = 100
 _MOST_TITLES = 50
 _EVIDENCE_ROWS = 20
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
+_TOTAL = re.compile(r"(?i)\W*((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totale?|totaal|total général)\W*")
 _YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 
 
@@ -60,6 +62,22 @@ def name_columns(source: Source, rows: Sequence[Row], width: int) -> None:
         source.labels = [cell or "" for cell in rows[0].cells[:width]]
     for label in source.labels or [""] * width:
         source.add_column(label)
+
+
+def has_decimal_commas(rows: Sequence[Row]) -> bool:
+    return any("," in cell and _DECIMAL_COMMA.fullmatch(cell) for row in rows for cell in row.cells if cell)
+
+
+def is_total(last: Row) -> bool:
+    cells = filled(last)
+    return len(cells) > 1 and _TOTAL.fullmatch(cells[0]) is not None and all(map(is_typed, cells[1:]))
+
+
+def total_error(source: Source, line: int) -> NodeError:
+    return NodeError(
+        f"{place(source.file.name, line)}: the last row looks like a total, which would count everything twice; "
+        "set footer to 1 to leave it out, or to 0 if it is data"
+    )
 
 
 def _is_title(title: Row, header: Row, below: Sequence[Row], is_apart: bool) -> bool:

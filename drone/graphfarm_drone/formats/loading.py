@@ -9,7 +9,7 @@ There are three ways, each slower than the one before, which it takes over from 
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, islice
 
 import duckdb
 
@@ -26,7 +26,8 @@ from graphfarm_nodes.query import literal
 
 _GIVES_UP = (duckdb.InvalidInputException, duckdb.NotImplementedException, duckdb.ConversionException)
 _UNUSED = "CAST(NULL AS VARCHAR)"
-_SAMPLED_FILES = 10
+_SAMPLED_FILES = 4
+_SAMPLED_ROWS = 1000
 
 
 class Loader:
@@ -43,46 +44,54 @@ class Loader:
                 if table := self._load_typed(delimited):
                     return table
         self._db.execute(f"CREATE OR REPLACE TEMP TABLE {self._table} ({FILE} INTEGER)")
-        self._load_text()
+        for first, group in _alike(self._sources):
+            self._load_text(first, group)
         return self._convert()
 
     def _load_typed(self, sources: Sequence[Delimited]) -> Table | None:
+        samples = [
+            (source, [row.cells for row in islice(source.rows(), _SAMPLED_ROWS) if isinstance(row, Row)])
+            for source in sources[:_SAMPLED_FILES]
+        ]
         readings = {}
         for name in self._used():
-            witnesses = {
-                cell
-                for source in sources[:_SAMPLED_FILES]
-                if (index := source.index(name)) is not None
-                for row in source.sample
-                if (cell := row.cells[index]) and cell not in self._wishes.settings.nulls
+            cells = {
+                row[index] for source, rows in samples if (index := source.index(name)) is not None for row in rows
             }
+            witnesses = {cell for cell in cells if cell and cell not in self._wishes.settings.nulls}
             readings[name] = inference.propose(self._text(name), witnesses, self._hints(name))
-            if readings[name].doubt and self._minds_doubt(name):
+            if readings[name].doubt and self._hints(name).minds_doubt:
                 return None
-        items = [
-            FILE,
-            *(f"{found.checked(self._text(name))} AS {self._slot(name)}" for name, found in readings.items()),
-        ]
-        for number, (first, group) in enumerate(_alike(sources)):
-            # To tell that a row is empty takes all of its columns. This looks at the used ones, and gives up.
+        values, checked = ["*"], [FILE]
+        for name, reading in readings.items():
+            slot = self._slot(name)
+            values.append(f"{reading.value or 'NULL'} AS {slot}_value")
+            checked.append(f"{reading.checked(self._text(name), f'{slot}_value')} AS {slot}")
+        for first, group in _alike(sources):
+            # To tell that a row is empty takes all of its fields. This looks at the used ones, and else gives up.
             seen = {0} | {index for name in readings if (index := group[0].index(name)) is not None}
             suspect = _is_filler(group[0], sorted(seen))
             where = f"NOT {suspect}" if len(seen) == len(group[0].names) else f"if({suspect}, error('filler'), true)"
-            verb = f"INSERT INTO {self._table}" if number else f"CREATE TEMP TABLE {self._table} AS"
-            self._db.execute(f"{verb} SELECT {', '.join(items)} FROM ({self._parsed(first, group, where)})")
+            verb = f"INSERT INTO {self._table}" if first else f"CREATE TEMP TABLE {self._table} AS"
+            rows = f"SELECT {', '.join(values)} FROM ({self._parsed(first, group, where)})"
+            self._db.execute(f"{verb} SELECT {', '.join(checked)} FROM ({rows})")
+        for name, reading in readings.items():
+            self._refuse_doubt(name, reading)
         return self._result({name: self._slot(name) for name in readings}, readings)
 
-    def _load_text(self) -> None:
-        for first, group in _alike(self._sources):
-            source = group[0]
-            if isinstance(source, Delimited) and source.options:
-                with suppress(*_GIVES_UP):
-                    self._insert(self._parsed(first, group, f"NOT {_is_filler(source, range(len(source.names)))}"))
-                    continue
+    def _load_text(self, first: int, group: Sequence[Source]) -> None:
+        source = group[0]
+        if isinstance(source, Delimited) and source.options:
+            with suppress(*_GIVES_UP):
+                self._insert(self._parsed(first, group, f"NOT {_is_filler(source, range(len(source.names)))}"))
+                return
+        if len(group) > 1:  # one bad file does not slow down the others
             for number, source in enumerate(group, first):
-                with spool(self._accepted(source), self._workspace) as rows:
-                    if source.names:
-                        self._insert(f"SELECT {number} AS {FILE}{self._fields(source, _cell)} FROM {rows}")
+                self._load_text(number, [source])
+            return
+        with spool(self._accepted(source), self._workspace) as rows:
+            if source.names:
+                self._insert(f"SELECT {first} AS {FILE}{self._fields(source, _cell)} FROM {rows}")
 
     def _parsed(self, first: int, group: Sequence[Source], where: str) -> str:
         sources = [source for source in group if isinstance(source, Delimited)]
@@ -121,16 +130,23 @@ class Loader:
 
     def _confirm(self, name: str) -> Reading:
         text, hints = self._text(name), self._hints(name)
-        if not hints.declared and any(name.lower() in map(str.lower, source.nested) for source in self._sources):
-            return Reading(text, f"coalesce(TRY_CAST({text} AS JSON), to_json({text}))")
+        if not hints.declared and any(source.index(name) in source.nested for source in self._sources):
+            nested = Reading(text, f"TRY_CAST({text} AS JSON)", f"{text}[1] IN ('[', '{{')")
+            return Reading(text) if inference.misfits(self._db, self._table, text, nested, 1) else nested
         reading = inference.confirm(self._db, self._table, text, hints)
-        if (doubt := reading.doubt) and self._minds_doubt(name):
-            source, row, _, _ = next(self._occurrences({name: {doubt.witness}}, str.strip))
+        self._refuse_doubt(name, reading)
+        return reading
+
+    def _refuse_doubt(self, name: str, reading: Reading) -> None:
+        doubt, hints = reading.doubt, self._hints(name)
+        if hints.interpreted and not (doubt or reading.value or hints.declared):
+            doubt = inference.spoiler(self._db, self._table, self._text(name))
+        if doubt and hints.minds_doubt:
+            source, row, _, _ = next(self._occurrences({name: {doubt.witness.strip()}}, str.strip))
             raise NodeError(
                 f"{place(source.file.name, row.line, name)}: {shown(doubt.witness)} {doubt.problem} "
-                f"(or, to use the column as text, give it the type VARCHAR under types)"
+                "(or, to use the column as text, give it the type VARCHAR under types)"
             )
-        return reading
 
     def _reject_misfits(self, readings: Mapping[str, Reading]) -> None:
         strays = {
@@ -158,10 +174,11 @@ class Loader:
                             break
 
     def _result(self, values: Mapping[str, str], readings: Mapping[str, Reading]) -> Table:
-        unnamed = set().union(*(source.unnamed for source in self._sources))
         empty = {name for name, reading in readings.items() if reading.value == "NULL"}
         columns = {name: "NULL" if name in empty else values.get(name, _UNUSED) for name in self._names()}
-        return Table(self._table, {name: sql for name, sql in columns.items() if name not in unnamed & empty})
+        return Table(
+            self._table, {name: sql for name, sql in columns.items() if not (name in empty and self._is_unnamed(name))}
+        )
 
     def _names(self) -> list[str]:
         spellings: dict[str, str] = {}
@@ -171,8 +188,10 @@ class Loader:
         return list(spellings.values())
 
     def _used(self) -> list[str]:
-        unnamed = set().union(*(source.unnamed for source in self._sources))
-        return [name for name in self._names() if self._wishes.uses(name) or name in unnamed]
+        return [name for name in self._names() if self._wishes.uses(name) or self._is_unnamed(name)]
+
+    def _is_unnamed(self, name: str) -> bool:
+        return any(source.index(name) in source.unnamed for source in self._sources if source.unnamed)
 
     def _slot(self, name: str) -> str:
         return self._slots.setdefault(name.lower(), f"slot{len(self._slots)}")
@@ -184,13 +203,9 @@ class Loader:
     def _hints(self, name: str) -> Hints:
         return self._wishes.hints(
             name,
-            quoted=not any(name.lower() in map(str.lower, source.unquoted) for source in self._sources),
+            quoted=not any(source.index(name) in source.unquoted for source in self._sources),
             commas_likely=any(source.commas_likely for source in self._sources),
         )
-
-    def _minds_doubt(self, name: str) -> bool:
-        hints = self._hints(name)
-        return hints.interpreted or hints.declared is not None
 
 
 def _alike(sources: Sequence[Source]) -> Iterator[tuple[int, list[Source]]]:
@@ -210,13 +225,15 @@ def _cell(index: int) -> str:
 
 
 def _is_filler(source: Source, indices: Iterable[int]) -> str:
-    """`Source.is_filler` in SQL, as far as the given fields can tell."""
+    """`Source.is_filler` in SQL, as far as the given fields can tell. The first is among them."""
     fields = {index: _field(index) for index in indices}
     blank = [f"({field} IS NULL OR ({field} < '!' AND trim({field}, ' \t') = ''))" for field in fields.values()]
-    if len(source.labels) < 2:
-        return f"({' AND '.join(blank)})"
-    again = [
-        f"coalesce({field}, '') IN ({literal(source.labels[index])}, {literal(BOM + source.labels[index])})"
-        for index, field in fields.items()
-    ]
-    return f"(({' AND '.join(blank)}) OR ({' AND '.join(again)}))"
+    is_filler, ordinary = " AND ".join(blank), f"{_field(0)} >= '!' AND {_field(0)} < {literal(BOM)}"
+    if len(source.labels) > 1:
+        again = (
+            f"coalesce({field}, '') IN ({literal(source.labels[index])}, {literal(BOM + source.labels[index])})"
+            for index, field in fields.items()
+        )
+        is_filler = f"({is_filler}) OR ({' AND '.join(again)})"
+        ordinary += f" AND {_field(0)} <> {literal(source.labels[0])}"
+    return f"if({ordinary}, false, {is_filler})"  # the first field settles it for most rows

@@ -89,7 +89,7 @@ def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace
     numbers = f"range({len(files)}) AS files({FILE})"
     reading = inference.confirm(workspace.db, numbers, text, hints)
     where = place(wishes.settings.path, None, key)
-    if reading.doubt and (hints.interpreted or hints.declared):
+    if reading.doubt and hints.minds_doubt:
         raise NodeError(f"{where}: {shown(reading.doubt.witness)} {reading.doubt.problem}")
     for value in inference.misfits(workspace.db, numbers, text, reading, 1):
         raise NodeError(f"{where}: {shown(value)} {inference.why_not(value, hints)}")

@@ -31,9 +31,10 @@ class Source(ABC):
         self.file, self.settings = file, settings
         self.names: list[str] = []
         self.labels: list[str] = []  # the header as it is written
-        self.unnamed: set[str] = set()  # columns whose name is made up; they are dropped if they are empty
-        self.unquoted: set[str] = set()  # columns with a value that the file does not mark as text
-        self.nested: set[str] = set()  # columns that hold JSON
+        self.places: dict[str, int] = {}  # by name in lower case
+        self.unnamed: set[int] = set()  # columns whose name is made up; they are dropped if they are empty
+        self.unquoted: set[int] = set()  # columns with a value that the file does not mark as text
+        self.nested: set[int] = set()  # columns with a JSON object or array
         self.commas_likely = False
 
     @abstractmethod
@@ -43,13 +44,14 @@ class Source(ABC):
     def add_column(self, label: str) -> None:
         """Gives it a name that SQL can tell from the others."""
         stem = label.strip() or f"column{len(self.names) + 1}"
-        name, number, taken = stem, 1, set(map(str.lower, self.names))
-        while name.lower() in taken:
+        name, number = stem, 1
+        while name.lower() in self.places:
             number += 1
             name = f"{stem}_{number}"
-        self.names.append(name)
         if not label.strip() and self.settings.header is not False:
-            self.unnamed.add(name)
+            self.unnamed.add(len(self.names))
+        self.places[name.lower()] = len(self.names)
+        self.names.append(name)
 
     def is_filler(self, row: Row) -> bool:
         """Whether it is empty, or is the header again, as it is where files were joined end to end."""
@@ -61,7 +63,7 @@ class Source(ABC):
         return [(cell or "").removeprefix(BOM) for cell in row.cells[: len(labels)]] == labels
 
     def index(self, column: str) -> int | None:
-        return next((index for index, name in enumerate(self.names) if name.lower() == column.lower()), None)
+        return self.places.get(column.lower())
 
     def number(self, text: str) -> str:
         """Spells a number that the file holds as such like those that it holds as text."""

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, time, timedelta
@@ -39,26 +40,39 @@ class Sheet(Source):
             rows = rows[layout.count_titles(rows) :]
         if rows:
             layout.name_columns(self, rows, layout.extent(rows[0]))
+            self.commas_likely = layout.has_decimal_commas(rows)
             self._start = rows[0].line - (settings.header is False)
 
     def rows(self) -> Iterator[Row | Reject]:
-        for row, cells in self._read():
-            if self.is_filler(row):
-                continue
+        for row, cells in self._data():
             while len(row.cells) > len(self.names) and layout.extent(row) > len(self.names):
                 self.add_column("")
             reject = None
-            for name, cell, text in zip(self.names, cells, row.cells, strict=False):
+            for index, (name, cell, text) in enumerate(zip(self.names, cells, row.cells, strict=False)):
                 if cell.data_type == "f":
                     reason = "this formula was saved without its result; open the workbook and save it again"
                 elif cell.data_type == "e" and text not in self.settings.nulls:
                     reason = f"the cell holds the error {text}; if it means that there is no value, list it under nulls"
                 else:
                     if text is not None and cell.data_type != "s" and not _ZERO_PADDED.fullmatch(cell.number_format):
-                        self.unquoted.add(name)
+                        self.unquoted.add(index)
                     continue
                 reject = reject or Reject(self.file.name, row.line, name, reason, row.raw)
             yield reject or row
+
+    def _data(self) -> Iterator[tuple[Row, list[Any]]]:
+        """Without empty rows and the footer."""
+        held: deque[tuple[Row, list[Any]]] = deque()
+        count = 0
+        for row, cells in self._read():
+            if not self.is_filler(row):
+                held.append((row, cells))
+                count += 1
+                if len(held) > (self.settings.footer or 0):
+                    last = row
+                    yield held.popleft()
+        if self.settings.footer is None and count > 1 and layout.is_total(last):
+            raise layout.total_error(self, last.line)
 
     def _choose(self) -> str:
         with self._open(results=False) as book:
@@ -67,15 +81,12 @@ class Sheet(Source):
                 if found := [title for title in titles if title.strip().lower() == wanted.strip().lower()]:
                     return found[0]
                 raise NodeError(f"{self.file.name} has no sheet '{wanted}'{did_you_mean(wanted, titles)}")
-            in_use: list[str] = [
-                sheet.title
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-                and any(cell.value is not None for row in _cells(sheet) for cell in row)
-            ]
-        if len(in_use) > 1:
-            raise NodeError(f"{self.file.name} has several sheets; set sheet to one of {', '.join(in_use)}")
-        return (in_use or titles)[0]
+            widths = {sheet.title: _width(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+        # Beside a table, a sheet with one cell to a row is taken for notes.
+        tables = [title for title, width in widths.items() if width > 1] or list(filter(widths.get, widths))
+        if len(tables) > 1:
+            raise NodeError(f"{self.file.name} has several sheets; set sheet to one of {', '.join(tables)}")
+        return (tables or titles)[0]
 
     def _read(self) -> Iterator[tuple[Row, list[Any]]]:
         """A cell that is still a formula has no result."""
@@ -130,6 +141,11 @@ class Sheet(Source):
             raise NodeError(
                 f"{self.file.name} is damaged, has a password or is not an xlsx workbook ({error})"
             ) from None
+
+
+def _width(sheet: Any) -> int:
+    widths = (sum(cell.value is not None for cell in row) for row in _cells(sheet))
+    return max(islice(filter(None, widths), layout.HEAD_ROWS), default=0)
 
 
 def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:

@@ -20,6 +20,7 @@ class Read(FileNode):
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "skip": ("csv", "xlsx"),
+        "footer": ("csv", "xlsx"),
         "nulls": ("csv", "jsonl", "xlsx"),
     }
     example: ClassVar = """
@@ -34,6 +35,13 @@ class Read(FileNode):
     )
     skip: int | None = Field(
         None, ge=0, description="The number of lines above the header. By default, titles are found and skipped."
+    )
+    footer: int | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="The number of lines below the data, not counting empty ones. "
+        "By default there are none, and a last row that looks like a total is an error.",
     )
     filename_column: str | None = Field(
         None, min_length=1, description="The name of a further column, which holds the path of each row's file."

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from graphfarm_drone.formats.values.reading import Doubt, Hints, Reading, either, matches, matching
+from graphfarm_drone.formats.values.reading import VALUE, Doubt, Hints, Reading, either, matches, matching
 from graphfarm_nodes.query import literal
 
 _MONTHS = (
@@ -85,7 +86,8 @@ def _parse(text: str, values: Sequence[str], hints: Hints) -> _Parsed:
     datatype = max(iso, key=lambda datatype: len(iso[datatype]))
     as_iso = Reading(text, f"TRY_CAST({text} AS {datatype})", matches(text, _ISO_TYPES[datatype]))
     if len(iso[datatype]) == len(values) and not (hints.date_format or "").startswith("%Y-%d"):
-        return _Parsed(as_iso, set(values))
+        shortcut = f"{VALUE} IS NOT NULL AND {text} LIKE '____-__-__'" if datatype == "DATE" else None
+        return _Parsed(replace(as_iso, shortcut=shortcut), set(values))
 
     spelt = _spellings([hints.date_format] if hints.date_format else [*_PLAIN, *_DAY_FIRST], values)
     ambiguity = None

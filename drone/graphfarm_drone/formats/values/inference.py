@@ -1,5 +1,7 @@
 """Proposes a reading for a column, and confirms it against all of the column's values."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,8 +14,13 @@ from graphfarm_nodes.query import literal
 
 _WITNESSES = 1000  # taken at a time
 _PADDING = " \t\u00a0"
+_DIGIT = re.compile(r"\d")
+_FRACTION = r"-?[\d.,]*\d[.,]\d+"
+_LOOKALIKE = either([numbers.LOOKALIKE, dates.LOOKALIKE])
 _BOOLEAN = "(?i:true|false)"
-_PLACEHOLDER = "(?i:-+|[.?\u2013\u2014]|" + r"n[./]?a[.]?|nan|-?inf|null|\(null\)|none|nil|\\N|#[A-Z/0]+[!?]?)"
+_PLACEHOLDER = (
+    "(?i:-+|[.?\u2013\u2014]|" + r"n[./]?a[.]?|nan|-?inf(?:inity)?|null|\(null\)|none|nil|\\N|#[A-Z/0]+[!?]?)"
+)
 
 
 def propose(column: str, witnesses: Iterable[str], hints: Hints) -> Reading:
@@ -25,9 +32,13 @@ def propose(column: str, witnesses: Iterable[str], hints: Hints) -> Reading:
         return _declare(text, values, hints.declared, hints)
     if not values:
         return Reading(text, None if found else "NULL", "false")
+    if not any(map(_DIGIT.search, values)):
+        return (_boolean(text, values) if hints.interpreted or not hints.quoted else None) or _as_text(
+            text, values, hints
+        )
     reading = dates.infer(text, values, hints)
-    if hints.interpreted or not hints.quoted:
-        reading = reading or numbers.infer(text, values, hints) or _boolean(text, values)
+    if reading is None and (hints.interpreted or not hints.quoted):
+        reading = numbers.infer(text, values, hints)
     return reading or _as_text(text, values, hints)
 
 
@@ -58,6 +69,24 @@ def misfits(db: DuckDBPyConnection, table: str, column: str, reading: Reading, m
     return [value for (value,) in rows]
 
 
+def spoiler(db: DuckDBPyConnection, table: str, column: str) -> Doubt | None:
+    """The value that keeps a column of amounts or dates text. Whole numbers with a word among them are codes."""
+    first = db.execute(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL LIMIT {_WITNESSES}").fetchall()
+    # East Asian text has digits of its own.
+    values = [unicodedata.normalize("NFKC", value).strip() for (value,) in first if _DIGIT.search(value)]
+    if len(values) <= len(first) / 2:
+        return None
+    for kind, lookalike, sign in ("dates", dates.LOOKALIKE, ".*"), ("numbers", numbers.LOOKALIKE, _FRACTION):
+        if len(matching(lookalike, values)) > len(first) / 2 and (
+            matching(sign, values)
+            or misfits(db, table, column, Reading(column, spelt=f"NOT {matches(column, sign)}"), 1)
+        ):
+            alike = Reading(column, spelt=matches(column, f"[{_PADDING}]*(?:{lookalike})?[{_PADDING}]*"))
+            for value in misfits(db, table, column, alike, 1):
+                return Doubt(value, f"is not spelt like the {kind} of this column")
+    return None
+
+
 def why_not(value: str, hints: Hints) -> str:
     """Why a value is not of its declared type. It continues a sentence that starts with the value."""
     problem = f"cannot be read as {hints.declared} without loss"
@@ -71,8 +100,9 @@ def why_not(value: str, hints: Hints) -> str:
 def is_typed(value: str) -> bool:
     """Whether it looks like a number or a date, as a column's name seldom does."""
     value = value.strip(_PADDING)
-    has_digit = any(map(str.isdigit, value))
-    return has_digit and (value.isdigit() or bool(matching(either([numbers.LOOKALIKE, dates.LOOKALIKE]), [value])))
+    if value.isdigit() or not _DIGIT.search(value) or value.isidentifier():
+        return value.isdigit()
+    return bool(matching(r"-?\d+[.]\d+|\d{4}-\d\d-\d\d", [value]) or matching(_LOOKALIKE, [value]))
 
 
 def _declare(text: str, values: Sequence[str], datatype: str, hints: Hints) -> Reading:
@@ -98,6 +128,8 @@ def _as_text(text: str, values: Sequence[str], hints: Hints) -> Reading:
     placeholders = matching(_PLACEHOLDER, values)
     if not (others := sorted(set(values).difference(placeholders))):
         return Reading(text, spelt=matches(text, _PLACEHOLDER))
+    if not any(map(_DIGIT.search, others)):
+        return Reading(text)
     for kind, lookalike, explain in (
         ("dates", dates.LOOKALIKE, dates.doubt),
         ("numbers", numbers.LOOKALIKE, numbers.doubt),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from graphfarm_drone.formats.values.reading import Doubt, Hints, Reading, either, matches, matching
+from graphfarm_drone.formats.values.reading import VALUE, Doubt, Hints, Reading, either, matches, matching
 from graphfarm_nodes.datatypes import MOST_DIGITS, digits
 from graphfarm_nodes.query import literal
 
@@ -59,7 +59,8 @@ class _Spelling:
         ]
 
     def fits(self, values: Sequence[str]) -> bool:
-        return len(matching(self.pattern, values)) == len(values)
+        others = set(values).difference(matching(self.bare(), values))  # most columns need not compile the long pattern
+        return not others or len(matching(self.pattern, others)) == len(others)
 
     def bare(self, places: int | None = None) -> str:
         """The pattern of a number that has nothing but a minus sign, digits and a mark."""
@@ -93,7 +94,8 @@ class _Column:
     def exact(self, datatype: str, places: int) -> Reading:
         value = f"TRY_CAST({self.clean} AS {datatype})"
         if self.is_bare:
-            return Reading(self.text, value, matches(self.text, self.spelling.bare(places)))
+            shortcut = f"CAST({VALUE} AS VARCHAR) = {self.text}" if self.spelling.mark == "." else None
+            return Reading(self.text, value, matches(self.text, self.spelling.bare(places)), shortcut=shortcut)
         # Zeros at the end tell the scale of a column whose type is still to be found, and are otherwise no loss.
         fraction = r"[.](\d*[1-9])" if self.spelling.declared else r"[.](\d+)"
         written = f"length(regexp_extract({self.clean}, '{fraction}', 1))"
@@ -194,4 +196,4 @@ def _with_either_mark(reading: Reading, values: Sequence[str], spellings: Sequen
         problem = "may have a decimal mark or a thousands separator; set decimal to '.' or ','"
         both = " AND ".join(matches(reading.text, spelling.pattern) for spelling in spellings)
         return Reading(reading.text, spelt=both, doubt=Doubt(witnesses[0], problem))
-    return reading.unless(ambiguous)
+    return reading if reading.shortcut and not hints.commas_likely else reading.unless(ambiguous)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from graphfarm_nodes.query import literal
 
+VALUE = "_gf_value"
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -17,6 +19,11 @@ class Hints:
     interpreted: bool = False  # the graph orders it or computes with it
     quoted: bool = False  # the file has types of its own, and marks all of this column as text
     commas_likely: bool = False  # the file looks like one with decimal commas, so `1.234` may be a thousand and more
+
+    @property
+    def minds_doubt(self) -> bool:
+        """Otherwise a doubtful column stays text."""
+        return self.interpreted or self.declared is not None
 
 
 @dataclass(frozen=True)
@@ -38,23 +45,26 @@ class Reading:
     spelt: str | None = None
     """The condition under which the reading holds for a text. None if it holds for any."""
     doubt: Doubt | None = None
+    shortcut: str | None = None
+    """A condition that most texts meet, that implies `spelt` and that costs far less. VALUE stands for the value."""
 
     @property
     def misfit(self) -> str:
         converts = f" AND {self.value} IS NOT NULL" if self.value else ""
         return f"({self.text} IS NOT NULL AND ({self.spelt or 'true'}{converts}) IS NOT TRUE)"
 
-    def checked(self, column: str) -> str:
-        """The value, or the column as it is, unless it is a misfit: that raises an error."""
-        fail = "error('misfit')"
+    def checked(self, column: str, value: str) -> str:
+        """Raises an error for a misfit. `value` names a column that holds `self.value`, which is so computed once."""
+        if self.spelt is None:
+            return value if self.value else column
         if self.value is None:
-            return column if self.spelt is None else f"CASE WHEN {self.misfit} THEN {fail} ELSE {column} END"
-        return (
-            f"CASE WHEN {self.spelt} THEN coalesce({self.value}, {fail}) WHEN {self.text} IS NOT NULL THEN {fail} END"
-        )
+            return f"if({self.misfit}, error('misfit'), {column})"
+        shortcut = f"WHEN {self.shortcut.replace(VALUE, value)} THEN {value} " if self.shortcut else ""
+        fits = f"{self.text} IS NULL OR ({value} IS NOT NULL AND {self.spelt})"
+        return f"CASE {shortcut}WHEN {fits} THEN {value} ELSE error('misfit') END"
 
     def unless(self, pattern: str) -> "Reading":
-        return replace(self, spelt=f"{self.spelt} AND NOT {matches(self.text, pattern)}")
+        return replace(self, spelt=f"{self.spelt} AND NOT {matches(self.text, pattern)}", shortcut=None)
 
 
 def matches(text: str, pattern: str) -> str:
