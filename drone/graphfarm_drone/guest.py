@@ -56,7 +56,6 @@ run() {
 }
 
 trap 'exit 0' TERM INT
-umask 000
 exec 3<>"$home/jobs"
 while IFS= read -r name <&3; do
     run "$home/$name" &

@@ -8,6 +8,7 @@ A file has `tables`, which its cases can name under `from`, and `cases`. A case 
     refused            what the compiler says
 """
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,7 @@ def test_failure(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path:
     assert node == case["fails"]
     for text in case["says"]:
         assert text in message
-    assert "_gf_" not in message
+    assert not re.search(r"_gf_\w", message)
     assert "Traceback" not in message
     assert not list(tmp_path.glob("out/*"))
 

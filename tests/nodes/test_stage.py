@@ -41,6 +41,16 @@ def test_a_broken_inlet_ends_the_stage_with_its_own_error(settings: dict[str, An
         run_node(tmp_path, settings, [Pipe(batch.schema, batches())])
 
 
+def test_an_interval_that_arrow_cannot_hold_is_an_error(tmp_path: Path) -> None:
+    with pytest.raises(StepError, match="an interval in 'span' has too many hours"):
+        run_node(tmp_path, {"sql": {"query": "SELECT to_hours(2562048) AS span"}})
+
+
+def test_an_arrow_type_that_duckdb_lacks_is_named(tmp_path: Path) -> None:
+    with pytest.raises(StepError, match=r"'i0' gives a type that SQL lacks.*wide: decimal256\(45, 0\)"):
+        run_node(tmp_path, {"head": {"rows": 1}}, [Pipe(pa.schema({"wide": pa.decimal256(45, 0)}))])
+
+
 def test_a_second_scan_of_a_stream_is_an_error() -> None:
     db, batch = duckdb.connect(), pa.record_batch({"id": [1]})
     db.register("stream", Stream(batch.schema, [batch]))
@@ -49,13 +59,16 @@ def test_a_second_scan_of_a_stream_is_an_error() -> None:
         db.sql("FROM stream UNION ALL FROM stream").fetchall()
 
 
-def test_a_join_is_built_from_a_small_table_rather_than_a_stream() -> None:
-    db, rows = duckdb.connect(), streamed("SELECT 1 AS id")
-    db.register("stream", Stream(rows.schema, []))
+@pytest.mark.parametrize(("rows", "builds_from_stream"), [(10, True), (1_000_000, False)])
+def test_a_join_is_built_from_its_smaller_side(rows: int, builds_from_stream: bool) -> None:
+    db, reader = duckdb.connect(), streamed(f"SELECT range AS id FROM range({rows})").open()
+    db.register("stream", stream := Stream(reader.schema, reader))
+    stream.measure(MIB)
 
     [(_, plan)] = db.sql("EXPLAIN FROM range(1000) JOIN stream ON id = range").fetchall()
 
-    assert plan.index("ARROW_SCAN") < plan.index("RANGE")  # the build side is drawn on the right
+    assert (plan.index("RANGE") < plan.index("ARROW_SCAN")) is builds_from_stream  # that side is drawn on the right
+    assert db.sql("SELECT count(*) FROM stream").fetchall() == [(rows,)]
 
 
 def test_an_error_behind_a_stream_is_traced_by_its_position(tmp_path: Path) -> None:

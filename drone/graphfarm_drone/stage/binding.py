@@ -10,8 +10,9 @@ import duckdb
 from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage import edges
-from graphfarm_drone.stage.steps import Step, on_behalf_of
+from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
 from graphfarm_drone.stage.views import View, used
+from graphfarm_drone.stage.wording import explain
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.errors import NodeError
@@ -52,6 +53,7 @@ class Binder:
         self.preparations: list[Store | Refuse] = []  # to carry out in order, before any view is read
         self.rejects: dict[str, View] = {}
         self.streams: list[edges.Stream] = []
+        self.has_joins = False
         self._inlets, self._workspace = inlets, workspace
         self._numbers = count()
         self._bound: dict[str, View] = {}
@@ -62,9 +64,7 @@ class Binder:
 
     def inputs(self, step: Step) -> list[View]:
         return [
-            self._receive(step, self._inlets[step.name, position])
-            if (step.name, position) in self._inlets
-            else self._bound[source.node]
+            self._receive(step, position) if (step.name, position) in self._inlets else self._bound[source.node]
             for position, source in enumerate(step.inputs)
         ]
 
@@ -74,6 +74,7 @@ class Binder:
             return self.bind(step, self._query(step, inputs, ports), inputs, ports)
 
     def bind(self, step: Step, query: Query, inputs: Sequence[View], ports: Sequence[str]) -> Ports:
+        self.has_joins |= len(inputs) > 1 and not query.in_turn
         to_store = {relation.table for relation in query.stored}
         if query.in_turn and step.name not in self._unordered:
             to_store |= {view.name for view in inputs if not view.is_stream}
@@ -81,8 +82,13 @@ class Binder:
         stored = [view for view in sources if view.name in to_store]
         for guard in query.guards:
             self.preparations.append(Refuse(step.name, guard.problem, self._view(step, guard.sql, stored)))
+        bound = self._bind_ports(step, query, sources, ports)
         if query.names:
-            require_distinct(name for (name,) in self._fetch_on_stand_ins(query.names, sources))
+            names = View(step.name, self._name(), query.names, {}, tuple(sources)).on_stand_ins()
+            require_distinct(name for (name,) in self._workspace.db.execute(names).fetchall())
+        return bound
+
+    def _bind_ports(self, step: Step, query: Query, sources: Sequence[View], ports: Sequence[str]) -> Ports:
         if query.shared is None:
             return Ports({port: self._view(step, query.ports[port], sources) for port in ports})
         if len(ports) == 1:
@@ -100,13 +106,18 @@ class Binder:
                 self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
             return query
         assert isinstance(step.type, SqlNode)
+        for name in (name for view in inputs for name in view.columns if name.lower().startswith(HIDDEN)):
+            raise NodeError(f"it cannot take the column '{name}': names that start with {HIDDEN} are graphfarm's own")
         labels = [source.label for source in step.inputs]
         relations = [Relation(label, view.name, view.columns) for label, view in zip(labels, inputs, strict=True)]
         return step.type.query(relations, ports)
 
     def _view(self, step: Step, sql: str, sources: Sequence[View]) -> View:
         view = View(step.name, self._name(), sql, {}, tuple(sources))
-        relation = self._workspace.db.sql(view.on_stand_ins())
+        try:
+            relation = self._workspace.db.sql(view.on_stand_ins())
+        except duckdb.BinderException as error:
+            raise NodeError(explain(error, [name for source in sources for name in source.columns])) from None
         require_distinct(relation.columns)
         view = replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
         if "collate" in sql.lower():
@@ -124,15 +135,16 @@ class Binder:
                     "or sorted, or use lower() or strip_accents()"
                 ) from None
 
-    def _fetch_on_stand_ins(self, sql: str, sources: Sequence[View]) -> list[tuple[str]]:
-        return self._workspace.db.execute(View(None, "", sql, {}, tuple(sources)).on_stand_ins()).fetchall()
-
-    def _receive(self, step: Step, inlet: Inlet) -> View:
-        reader, table = inlet.open(), self._name()
-        self.streams.append(edges.Stream(reader.schema, reader))
-        with on_behalf_of(step.name):
+    def _receive(self, step: Step, position: int) -> View:
+        reader, table = self._inlets[step.name, position].open(), self._name()
+        self.streams.append(edges.Stream(reader.schema, reader, position))
+        try:
             self._workspace.db.register(table, self.streams[-1])
             columns = edges.declared_columns(reader.schema) or self._workspace.columns(f"FROM {table}")
+        except duckdb.Error as error:
+            types = ", ".join(f"{field.name}: {field.type}" for field in reader.schema)
+            label = step.inputs[position].label
+            raise StepError(step.name, f"'{label}' gives a type that SQL lacks: {explain(error)}, in {types}") from None
         select = f"SELECT {edges.unpacking(columns, reader.schema)} FROM {table}"
         return View(None, self._name(), select, columns, is_stream=True)
 

@@ -5,6 +5,7 @@ column with its type, and the reader casts back and fills in nulls.
 """
 
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast as assume
 
@@ -16,14 +17,15 @@ from duckdb.sqltypes import DuckDBPyType
 from graphfarm_drone.stage.views import Columns, typed_null
 from graphfarm_nodes.datatypes import cast
 from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.query import quote
+from graphfarm_nodes.query import literal, quote
 
 BATCH_ROWS = 16_384
 _COLUMNS = b"graphfarm.columns"
-_AS_TEXT = ("ENUM", "TIME WITH TIME ZONE", "BIT", "BIGNUM", "UHUGEINT")  # Arrow would change or hide their values
-# Taken for the size of a stream. DuckDB assumes one row, and would build a join's hash table from the stream even
-# where the other side is a small file. Between two streams, it builds from the second.
-_ASSUMED_ROWS = 100_000_000
+_AS_TEXT = ("ENUM", "TIME WITH TIME ZONE", "BIT", "BIGNUM", "UHUGEINT", "INTERVAL")  # Arrow may change their values
+_MOST_HOURS = 2**63 // (3600 * 10**9) - 1
+# Taken for the size of a long stream. DuckDB assumes one row, and would build a join's hash table from the stream even
+# where the other side is a small file. Between two long streams, the second input of a node counts as the smaller.
+_FIRST_INPUT_ROWS, _OTHER_INPUT_ROWS = 100_000_000, 10_000_000
 
 
 class Packing:
@@ -32,9 +34,7 @@ class Packing:
     def __init__(self, columns: Columns, demand: Demand) -> None:
         sent = [name for name in columns if demand.uses(name)] or list(columns)[:1]  # rows need a column to be counted
         self.items = ", ".join(
-            f"{cast(quote(name), _carrier(columns[name]))} AS {quote(name)}"
-            if demand.uses(name)
-            else typed_null(name, "BOOLEAN")
+            f"{_carried(name, columns[name])} AS {quote(name)}" if demand.uses(name) else typed_null(name, "BOOLEAN")
             for name in sent
         )
         self._columns = columns
@@ -70,43 +70,59 @@ def unpacking(columns: Columns, schema: pa.Schema) -> str:
 class Stream(ArrowScanSource):
     """Batches as a table for DuckDB, which would take a second scan for an empty table and hide their exceptions."""
 
-    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    def __init__(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch], position: int = 0) -> None:
         super().__init__(self)
         self.error: Exception | None = None
-        self._schema = schema
-        self._batches: Iterable[pa.RecordBatch] | None = batches
+        self._schema, self._batches = schema, iter(batches)
+        self._ahead: deque[pa.RecordBatch] = deque()
+        self._rows = _OTHER_INPUT_ROWS if position else _FIRST_INPUT_ROWS
+        self._is_scanned = False
+
+    def measure(self, most_bytes: int) -> None:
+        """Reads ahead. If the stream ends that soon, DuckDB learns its true size."""
+        for batch in self._batches:
+            self._ahead.append(batch)
+            if (most_bytes := most_bytes - batch.get_total_buffer_size()) < 0:
+                return
+        self._rows = sum(batch.num_rows for batch in self._ahead)
 
     def rows(self) -> int:
-        return _ASSUMED_ROWS
+        return self._rows
 
     def __arrow_c_schema__(self) -> object:
         return self._schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        batches, self._batches = self._batches, None
-        if batches is None:
+        if self._is_scanned:
             raise RuntimeError("the query reads an input twice, but it is a stream")
-        return pa.RecordBatchReader.from_batches(self._schema, self._watch(batches)).__arrow_c_stream__()
+        self._is_scanned = True
+        return pa.RecordBatchReader.from_batches(self._schema, self._scan()).__arrow_c_stream__()
 
-    def _watch(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def _scan(self) -> Iterator[pa.RecordBatch]:
+        while self._ahead:
+            yield self._ahead.popleft()
         try:
-            yield from batches
+            yield from self._batches
         except Exception as error:
             self.error = error
             raise
 
 
-def _carrier(datatype: str) -> str | None:
-    """The type to send values as, if not their own."""
-    return _with_text(duckdb.sqltype(datatype)) if any(word in datatype for word in _AS_TEXT) else None
+def _carried(name: str, datatype: str) -> str:
+    """A column, in a type whose values Arrow keeps."""
+    if datatype == "INTERVAL":  # Arrow counts its nanoseconds, and DuckDB lets them overflow
+        problem = literal(f"an interval in '{name}' has too many hours to pass to another stage; give it in days")
+        return f"CASE WHEN abs(hour({quote(name)})) > {_MOST_HOURS} THEN error({problem}) ELSE {quote(name)} END"
+    needs_text = any(word in datatype for word in _AS_TEXT)
+    return cast(quote(name), _with_text(duckdb.sqltype(datatype)) if needs_text else None)
 
 
 def _with_text(datatype: DuckDBPyType) -> str:
-    if datatype.id not in ("list", "array", "map", "struct", "union"):
+    if datatype.id not in ("list", "array", "map", "tuple", "struct", "union"):
         return "VARCHAR" if str(datatype).startswith(_AS_TEXT) else str(datatype)
     children = assume(Sequence[tuple[str, DuckDBPyType]], datatype.children)
     if datatype.id in ("list", "array"):
         return f"{_with_text(children[0][1])}[]"
-    if datatype.id == "map":
-        return f"MAP({', '.join(_with_text(child) for _, child in children)})"
+    if datatype.id in ("map", "tuple"):
+        return f"{datatype.id}({', '.join(_with_text(child) for _, child in children)})"
     return f"{datatype.id}({', '.join(f'{quote(name)} {_with_text(child)}' for name, child in children if name)})"

@@ -5,23 +5,27 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from graphfarm_drone import formats, guest
 from graphfarm_drone.stage.binding import Ports
 from graphfarm_drone.stage.sql_stage import SqlStage
 from graphfarm_drone.stage.steps import on_behalf_of
-from graphfarm_drone.stage.views import used
+from graphfarm_drone.stage.views import View, used
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import NO_COLUMNS
+from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Query
+from graphfarm_nodes.query import Query, literal, quote
 from graphfarm_nodes.types.exec import INPUT, OUTPUT, Exec
 from graphfarm_nodes.types.read import Read
 from graphfarm_nodes.types.write import Write
 
 _TAIL_BYTES = 800
 _TAIL_LINES = 10
+_CSV_LAYOUT: dict[str, Any] = {"delimiter": ",", "header": True, "skip": 0, "footer": 0}  # nothing is guessed
 
 
 def run_exec(stage: SqlStage, settings: Exec, workspace: Workspace) -> Ports:
@@ -33,7 +37,8 @@ def run_exec(stage: SqlStage, settings: Exec, workspace: Workspace) -> Ports:
     with on_behalf_of(step.name):
         try:
             for view in stage.binder.inputs(step):
-                stage.write(view, Write(path="input", format=settings.format), job / "input")
+                rows = _without_empty_rows(step.name, view) if settings.format == "csv" else view
+                stage.write(rows, Write(path="input", format=settings.format), job / "input")
                 columns = view.columns
             (job / "input").touch()
             (job / "output").touch()
@@ -41,11 +46,22 @@ def run_exec(stage: SqlStage, settings: Exec, workspace: Workspace) -> Ports:
             _take(job / "output", result, is_foreign=bool(home))
         finally:
             shutil.rmtree(job, ignore_errors=True)
-        if result.stat().st_size:
-            query = _scan(settings, result, stage, workspace)
-        else:
+        if _is_blank(result):
             query = Query({"out": f"SELECT {used(columns, None)} LIMIT 0"})
+        else:
+            query = _scan(settings, result, step.demand, workspace)
         return stage.binder.bind(step, query, [], ["out"])
+
+
+def _without_empty_rows(node: str, view: View) -> View:
+    """A reader of CSV skips them, be it the program's or ours."""
+    is_empty = " AND ".join(
+        f"coalesce(trim({quote(name)}), '') = ''" if datatype == "VARCHAR" else f"{quote(name)} IS NULL"
+        for name, datatype in view.columns.items()
+    )
+    problem = literal("a row of its input has no values, which in CSV is an empty line; set format to jsonl or arrow")
+    select = f"FROM {view.name} WHERE if({is_empty}, error({problem}), true)"
+    return View(node, f"{view.name}_filled", select, view.columns, (view,))
 
 
 def _run(settings: Exec, job: Path, run: Callable[..., int]) -> None:
@@ -89,8 +105,8 @@ def _run_on_host(
 
 
 def _take(output: Path, result: Path, *, is_foreign: bool) -> None:
-    if output.is_symlink() or not output.is_file():
-        raise NodeError("the program must leave a plain file at ${output}")
+    if output.is_symlink() or not output.is_file() or not os.access(output, os.R_OK):
+        raise NodeError("the program must leave a plain file at ${output}, which other users may read")
     if not is_foreign:
         output.rename(result)
         return
@@ -99,12 +115,15 @@ def _take(output: Path, result: Path, *, is_foreign: bool) -> None:
         shutil.copyfileobj(source, target)
 
 
-def _scan(settings: Exec, result: Path, stage: SqlStage, workspace: Workspace) -> Query:
-    delimiter = "," if settings.format == "csv" else None
-    read = Read(path=str(result), format=settings.format, delimiter=delimiter, types=settings.types)
+def _is_blank(path: Path) -> bool:
+    with path.open("rb") as file:
+        return not any(chunk.strip() for chunk in iter(lambda: file.read(2**16), b""))
+
+
+def _scan(settings: Exec, result: Path, demand: Demand, workspace: Workspace) -> Query:
+    layout = _CSV_LAYOUT if settings.format == "csv" else {}
+    read = Read(path=result.name, format=settings.format, types=settings.types, **layout)
     try:
-        return formats.scan(read, stage.root.demand, ["out"], workspace)
+        return formats.scan(read, demand, ["out"], replace(workspace, data=result.parent))
     except NodeError as error:
-        raise NodeError(
-            f"the program's result cannot be read: {str(error).replace(str(result), result.name)}"
-        ) from None
+        raise NodeError(f"the program's result cannot be read: {error}") from None

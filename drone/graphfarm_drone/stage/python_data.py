@@ -49,10 +49,10 @@ def _pieces(data: Any) -> Iterator[Piece]:
         yield from _pieces(pa.RecordBatchReader.from_stream(data))
     elif isinstance(data, Mapping):
         yield Piece(_from_values(data), True)
-    elif isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+    elif isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
         yield Piece(_from_values({name: [row.get(name) for row in data] for name in names}), True)
-    elif isinstance(data, Iterator | list | tuple):
+    elif isinstance(data, Iterator | list):
         for item in data:
             yield from _pieces(item)
     else:

@@ -54,11 +54,8 @@ def _load(settings: Python) -> Callable[..., Any]:
         exec(compile(settings.code, _SOURCE, "exec"), vars(module))
         found = vars(module).get("process")
     if not callable(found):
-        raise NodeError(f"'{settings.function}' is not a function" if settings.function else _NO_PROCESS)
+        raise NodeError(f"there is no function named {settings.function or 'process in its code'}")
     return found  # type: ignore[no-any-return]
-
-
-_NO_PROCESS = "its code must define a function named process"
 
 
 def _keywords(process: Callable[..., Any], inputs: int, parameters: Mapping[str, str]) -> dict[str, str]:
@@ -118,7 +115,7 @@ def _summary(error: BaseException, stack: traceback.StackSummary, settings: Pyth
     if isinstance(error, ModuleNotFoundError):
         what += " (install it in an image built on graphfarm's, and name that as drone.image)"
     # The outermost frame is the user's, and so is the innermost of the same file: deeper ones may be a library's.
-    own = [frame for frame in stack if frame.filename == stack[0].filename]
+    own = [frame for frame in stack if frame.filename == (_SOURCE if settings.code else stack[0].filename)]
     if not own:
         return what
     file = "" if settings.code else f" of {Path(own[-1].filename).name}"

@@ -29,6 +29,8 @@ class Port:
         table = piece.table
         if not table.num_columns:
             return
+        if "" in table.column_names:
+            raise NodeError("its result has a column without a name")
         require_distinct(table.column_names)
         self._held.append(piece)
         self._held_rows += table.num_rows

@@ -22,6 +22,7 @@ from graphfarm_nodes.query import HIDDEN, SHARED
 from graphfarm_nodes.types.write import Write
 
 _ROWS_SHOWN = 5
+_READ_AHEAD_BYTES = 32 * 2**20  # over all streams
 _CHUNK = f"{HIDDEN}chunk"
 _CHUNK_BYTES = 8 * 2**20  # enough to outweigh the planning of one query for each port
 
@@ -58,6 +59,9 @@ class SqlStage:
         return counts
 
     def _prepare(self) -> None:
+        if self.binder.has_joins:
+            for stream in self.binder.streams:
+                stream.measure(_READ_AHEAD_BYTES // len(self.binder.streams))
         for preparation in self.binder.preparations:
             with self._reading(preparation.node, preparation.rows):
                 match preparation:

@@ -1,16 +1,15 @@
 """Puts DuckDB's errors and rows into words for somebody who wrote a graph, and never saw the SQL made from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from graphfarm_nodes.errors import did_you_mean
 from graphfarm_nodes.query import HIDDEN
 
 _KIND = re.compile(r"^[A-Z][A-Za-z ]* Error: ")
 _EXCERPT = re.compile(r"\n+LINE \d+: (?:\.\.\.)? ?(.*?)(?:\.\.\.)?\n *\^+\s*$")
-_UNKNOWN_COLUMN = re.compile(
-    r'Referenced column "(.*)" (?:was )?not found in FROM clause.*(?:\nCandidate bindings: (.*))?'
-)
+_UNKNOWN_COLUMN = re.compile(r'Referenced column "(.*)" (?:was )?not found in FROM clause')
+_UNKNOWN_TABLE = re.compile(rf'Referenced table "(.*)" not found!\nCandidate tables: "(?:{HIDDEN}|unnamed_subquery)')
 _WRONG_TYPE = ("No function matches", "Cannot compare", "Cannot mix", "Could not choose", "Could not convert string")
 _TEXT_HINT = (
     "If a column was read as text because some value in it is not a number or a date, say what it holds on the read, "
@@ -19,13 +18,16 @@ _TEXT_HINT = (
 _LONGEST_VALUE = 60
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception, columns: Iterable[str] = ()) -> str:
+    """`columns` are those that the failed SQL could have meant."""
     message = _KIND.sub("", _EXCERPT.sub("", str(error))).partition("\tCandidate functions:")[0].strip()
     if is_out_of_memory(error):
         return f"out of memory: {message.splitlines()[0]}; raise drone.resources.limits.memory"
     if unknown := _UNKNOWN_COLUMN.match(message):
-        choices = [name for name in re.findall(r'"([^"]*)"(?:,|$)', unknown[2] or "") if not name.startswith(HIDDEN)]
+        choices = [name for name in columns if not name.startswith(HIDDEN)]
         return f"there is no column '{unknown[1]}'{did_you_mean(unknown[1], choices)}"
+    if unknown := _UNKNOWN_TABLE.match(message):
+        return f"there is no column '{unknown[1]}'; outside a sql node, name a column without its node"
     if message.startswith(_WRONG_TYPE) and ("VARCHAR" in message or "convert string" in message):
         return f"{message.rstrip('.')}. {_TEXT_HINT}"
     return message

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 from graphfarm_nodes import syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import POSITION, Query, Relation, listed, quote_all, split
 from graphfarm_nodes.settings import Clause, Ordering
 
@@ -35,6 +36,8 @@ class Distinct(SqlNode):
         return ("out", "duplicates")
 
     def needs(self, wanted: Demand) -> Demand:
+        if any(syntax.parse(Clause.ORDER, key).has_star for key in self.prefer):
+            raise NodeError("prefer takes columns by name, not by place or as ALL")
         return wanted | (Demand.of(self.keys) if self.keys else EVERYTHING) | syntax.needs(Clause.ORDER, self.prefer)
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:

@@ -14,7 +14,8 @@ class Join(KeyedNode):
     """Pairs the rows of two inputs, in no particular order.
 
     A key that has the same name on both sides comes out once. Any other column of the second input whose name is
-    taken gets the suffix `_right`. A text key against a number key is an error.
+    taken gets the suffix `_right`. A text key against a number key is an error. If both inputs are large and come
+    from other stages, list the smaller one second: that one is held in memory, or on disk past the drone's limit.
     """
 
     ignores_order: ClassVar = True

@@ -50,3 +50,15 @@ cases:
     nodes:
       - {name: result, from: [events], distinct: {prefer: [version]}}
     refused: prefer needs keys
+
+  - case: prefer by place
+    nodes:
+      - {name: result, from: [events], distinct: {keys: [id], prefer: [2 DESC]}}
+    refused: prefer takes columns by name
+
+  - case: a column that would be taken for the order of the rows
+    nodes:
+      - {name: named, from: [events], derive: {columns: [version AS _GF_position]}}
+      - {name: once, from: [named], distinct: {}}
+    fails: once
+    says: ["cannot take the column '_GF_position'"]

@@ -50,6 +50,17 @@ cases:
     rows:
       result: "id: INTEGER | zip | name"
 
+  - case: a row of nulls passes in the other formats
+    nodes:
+      - {name: ids, from: [people], select: {columns: ["nullif(id, 1) AS id"]}}
+      - {name: jsonl, from: [ids], exec: {command: [cat], format: jsonl}}
+      - {name: arrow, from: [jsonl], exec: {command: [cat], format: arrow}}
+    rows:
+      arrow: |
+        id
+        2
+        ~
+
   - case: a non-zero exit shows the end of standard error
     nodes:
       - {name: tool, from: [people], exec: {command: [sh, -c, "cat; seq 5000 >&2; echo no licence >&2; exit 3"]}}
@@ -72,7 +83,14 @@ cases:
     nodes:
       - {name: tool, exec: {command: [printf, 'a,b\n1,2\n3\n4,5\n']}}
     fails: tool
-    says: [line 3]
+    says: ["result cannot be read: output, line 3"]
+
+  - case: a row of nulls is not lost in CSV
+    nodes:
+      - {name: ids, from: [people], select: {columns: ["nullif(id, 1) AS id"]}}
+      - {name: tool, from: [ids], exec: {command: [cat]}}
+    fails: tool
+    says: [set format to jsonl or arrow]
 
   - case: a user without an image
     nodes:

@@ -85,3 +85,9 @@ cases:
     nodes:
       - {name: result, from: [calls], filter: {where: true FROM calls UNION SELECT 1}}
     refused: expected one expression
+
+  - case: a column with its node's name before it
+    nodes:
+      - {name: billable, from: [calls], filter: {where: calls.seconds > 0}}
+    fails: billable
+    says: [name a column without its node]

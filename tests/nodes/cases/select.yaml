@@ -34,7 +34,8 @@ cases:
             SELECT 170141183460469231731687303715884105727 AS huge, 340282366920938463463374607431768211455 AS huger,
             '00000000-0000-0000-0000-00000000000a'::UUID AS id, '{"a": 1}'::JSON AS doc, 'lo'::ENUM('lo', 'hi') AS level,
             '10:00:00+02'::TIMETZ AS clock, '0101'::BIT AS bits, NULL AS nothing, INTERVAL 14 MONTH AS span,
-            {'DEBIT': 1, 'mask': ['01'::BIT]} AS nested, MAP {'k': 1::HUGEINT} AS pairs, 12::BIGNUM AS big
+            {'DEBIT': 1, 'mask': ['01'::BIT]} AS nested, MAP {'k': 1::HUGEINT} AS pairs, 12::BIGNUM AS big,
+            ('1'::BIT, to_hours(90000000)) AS pair
       - {name: both, from: [typed], filter: {where: level = 'lo'}}
       - {name: result, from: [both], select: {columns: ["concat(typeof(COLUMNS(*)), ' ', coalesce(COLUMNS(*)::VARCHAR, '~')) AS '\\0'"]}}
       - {name: none, from: [both.rejects], select: {columns: [id]}}
@@ -54,6 +55,7 @@ cases:
         STRUCT(DEBIT INTEGER, mask BIT[]) {'DEBIT': 1, 'mask': [01]}
         MAP(VARCHAR, HUGEINT) {k=1}
         BIGNUM 12
+        TUPLE(BIT, INTERVAL) (1, '90000000:00:00')
 
   - case: two columns of one name
     nodes:
