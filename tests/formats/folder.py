@@ -33,7 +33,7 @@ class Result:
         return self._db.execute(self._ports["rejects"]).fetchall()
 
     def column(self, name: str) -> list[Any]:
-        return [row[self.names.index(name)] for row in self.rows]
+        return [value for (value,) in self._db.execute(f'SELECT "{name}" FROM ({self.select})').fetchall()]
 
 
 class Folder:

@@ -4,6 +4,7 @@ from decimal import Decimal as D
 
 import pytest
 
+from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
 from tests.formats.folder import PAST_ANY_SAMPLE, interpreting
 
@@ -30,6 +31,27 @@ def test_keys_may_come_late_in_any_order_and_case(folder):
     result = read(folder, '\ufeff{"a": 1}\r\n\r\n' + '{"a": 1}\n' * PAST_ANY_SAMPLE + '{}\n{"b": "x", "A": 2.5}')
     assert result.names == ["a", "b"]
     assert result.rows == [(1, None)] * (PAST_ANY_SAMPLE + 1) + [(None, None), (D("2.5"), "x")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"n": 0.12345678901234567890, "s": "\\"n\\": 5.5,"}',
+        '{"s": "\\u00e9", "n" : 19.900 }',
+        '{"n": 123456789012345678901234}',
+        '{"n": 2E3, "s": 1.50}',
+        '{"n": 1.5e-7, "s": null}',
+        '{"n": "7", "S": "x"}',
+        '{"other": {"n": 7.5}, "n": 8.5}',
+        '{"n": [1.10]}',
+        "{}",
+    ],
+)
+def test_a_late_line_counts_like_an_early_one(folder, line):
+    usual = ['{"n": 1.5, "s": "x", "other": null}'] * 1100
+    late = read(folder, "\n".join([*usual, line]), Demand.of("ns"))
+    early = read(folder, "\n".join(["a bad line, so that Python parses", line, *usual]), Demand.of("ns"), maxRejects=1)
+    assert [repr(late.column(name)[-1]) for name in "ns"] == [repr(early.column(name)[0]) for name in "ns"]
 
 
 def test_nested_values_pass_through(folder):

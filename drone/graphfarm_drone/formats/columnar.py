@@ -8,7 +8,7 @@ import duckdb
 from graphfarm_drone.formats.columns import Table, Wishes, first_line
 from graphfarm_drone.formats.finding import File
 from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
-from graphfarm_drone.formats.spool import FILE, file_list, new_table
+from graphfarm_drone.formats.spool import FILE, file_list, file_number, new_table
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
@@ -57,13 +57,15 @@ def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace) -> I
     schemas = [_schema(file, select, workspace) for file, select in zip(files, selects, strict=True)]
 
     def kind(number: int) -> object:
-        return list(schemas[number].items()) if selects[number].startswith("read_parquet") else number
+        hides_place = "file_index" in map(str.lower, schemas[number])
+        return (
+            list(schemas[number].items()) if selects[number].startswith("read_parquet") and not hides_place else number
+        )
 
     for _, run in groupby(range(len(files)), kind):
         first, *others = numbers = list(run)
         source = _parquet([files[number] for number in numbers]) if others else selects[first]
-        number = f"CAST({first} + file_index AS INTEGER)" if others else first
-        select = f"(SELECT *, {number} AS {FILE} FROM {source})"
+        select = f"(SELECT *, {file_number(first, len(numbers))} AS {FILE} FROM {source})"
         yield Relation(files[first].name, select, {**schemas[first], FILE: "INTEGER"})
 
 

@@ -7,11 +7,13 @@ import shutil
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 from graphfarm_drone.formats import layout
 from graphfarm_drone.formats.finding import File
 from graphfarm_drone.formats.rejects import Reject, place
-from graphfarm_drone.formats.source import Row, TextSource
+from graphfarm_drone.formats.source import BOM, Row, TextSource, field
+from graphfarm_drone.formats.spool import file_list
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import literal
@@ -33,8 +35,6 @@ class Delimited(TextSource):
         self._is_spaced = False  # a space follows every delimiter
         self._start = settings.skip or 0  # the number of lines above the table, and once that is found, above its data
         self.delimiter = settings.delimiter or max(_DELIMITERS, key=self._likelihood)
-        self.options: str | None = None
-        """The arguments with which DuckDB's `read_csv` gives the same rows as `rows` or fails, if there are any."""
         if rows := self._table(self.delimiter):
             self._lay_out(rows)
 
@@ -49,6 +49,31 @@ class Delimited(TextSource):
                 yield Row(row.line, row.raw, [cell or None for cell in row.cells])
             else:
                 yield Reject(self.file.name, row.line, None, self._ragged(row), row.raw)
+
+    def parsed(self, paths: Sequence[Path], indices: Sequence[int], *, hastily: bool) -> str:
+        everything = range(len(self.names))
+        columns = ", ".join(f"{field(index)}: 'VARCHAR'" for index in everything)
+        reader = (
+            f"read_csv({file_list(paths)}, columns = {{{columns}}}, delim = {literal(self.delimiter)}, "
+            f"skip = {self._start}, header = false, quote = '\"', escape = '\"', auto_detect = false, "
+            "strict_mode = true, compression = 'none')"
+        )
+        # To tell that a row is empty takes all of its fields. It is quicker to look at a few, and fail if they are.
+        if hastily and len(few := sorted({0, *indices})) < len(everything):
+            condition = f"if({self._is_filler_in_sql(few)}, error('filler'), true)"
+        else:
+            condition = f"NOT {self._is_filler_in_sql(everything)}"
+        return f"SELECT {', '.join(['file_index', *map(field, indices)])} FROM {reader} WHERE {condition}"
+
+    def _is_filler_in_sql(self, indices: Sequence[int]) -> str:
+        """As far as the given fields can tell. The first field is among them, and settles it for most rows."""
+        is_ordinary = f"{field(0)} >= '!' AND {field(0)} < '{BOM}'"
+        is_filler = " AND ".join(f"coalesce(trim({field(index)}, ' \t'), '') = ''" for index in indices)
+        if len(self.labels) > 1:
+            is_ordinary += f" AND {field(0)} <> {literal(self.labels[0])}"
+            again = (f"ltrim(coalesce({field(at)}, ''), '{BOM}') = {literal(self.labels[at])}" for at in indices)
+            is_filler = f"({is_filler}) OR ({' AND '.join(again)})"
+        return f"if({is_ordinary}, false, {is_filler})"
 
     def _ragged(self, row: Row) -> str:
         found, width = len(row.cells), len(self.names)
@@ -73,11 +98,7 @@ class Delimited(TextSource):
             above = list(islice(text, max(self._start, 1)))
         breaks = {line[len(line.rstrip("\r\n")) :] for line in above}
         if not self._is_spaced and len(breaks) == 1 and not any(line.count('"') % 2 for line in above):
-            columns = ", ".join(f"field{index}: 'VARCHAR'" for index in range(len(self.names)))
-            self.options = (
-                f"columns = {{{columns}}}, delim = {literal(self.delimiter)}, skip = {self._start}, header = false, "
-                "quote = '\"', escape = '\"', auto_detect = false, strict_mode = true, compression = 'none'"
-            )
+            self.dialect = (self.delimiter, self._start, self.names, self.labels)
 
     def _last_lines(self) -> list[tuple[int, str]]:
         """Those that are not empty, each with the byte at which it starts."""

@@ -1,13 +1,18 @@
-"""JSON Lines. Python parses it, since DuckDB would pass every number through a float."""
+"""JSON Lines. Numbers are taken from the text of a line, since DuckDB would pass them through floats."""
 
 import json
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from graphfarm_drone.formats.finding import File
 from graphfarm_drone.formats.rejects import Reject, shown
-from graphfarm_drone.formats.source import Row, TextSource
+from graphfarm_drone.formats.source import Row, TextSource, field
+from graphfarm_drone.formats.spool import file_list
 from graphfarm_drone.workspace import Workspace
+from graphfarm_nodes.query import literal
 from graphfarm_nodes.types.read import Read
 
 
@@ -27,6 +32,7 @@ class _BadLineError(Exception):
     """Its arguments are the column and the reason."""
 
 
+_HEAD_LINES = 1000
 _ARRAY = "expected one JSON object on each line, but found an array"
 _decode = json.JSONDecoder(
     parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_Object
@@ -37,6 +43,9 @@ class JsonLines(TextSource):
     def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
         super().__init__(file, settings, workspace)
         self._keys: dict[str, int] = {}
+        deque(islice(self.rows(), _HEAD_LINES), maxlen=0)
+        if self.names and len(self._keys) == len(self.names) and settings.decimal != ",":
+            self.dialect = (list(self._keys), set(self.unquoted))
 
     def rows(self) -> Iterator[Row | Reject]:
         with self.text() as text:
@@ -46,6 +55,36 @@ class JsonLines(TextSource):
                         yield Row(number, raw, self._cells(self._parse(raw, number)))
                     except _BadLineError as error:
                         yield Reject(self.file.name, number, error.args[0], error.args[1], raw)
+
+    def parsed(self, paths: Sequence[Path], indices: Sequence[int], *, hastily: bool) -> str:
+        """Fails for whatever the first lines have not shown, and for nested values."""
+        keys = list(self._keys)
+        pointers = ", ".join(literal(f"/{keys[index].replace('~', '~0').replace('/', '~1')}") for index in indices)
+        parts = f", json_type(json, [{pointers}]) AS kinds, json_extract_string(json, [{pointers}]) AS texts"
+        lines = (
+            f"SELECT file_index, json, json_keys(json) AS keys{parts if indices else ''} "
+            f"FROM read_ndjson_objects({file_list(paths)}, compression = 'uncompressed')"
+        )
+        fields = (f"{self._value(keys[index], place)} AS {field(index)}" for place, index in enumerate(indices, 1))
+        known = f"[{', '.join(map(literal, keys))}]"
+        is_subset = f"starts_with(json, '{{') AND list_has_all({known}, keys) AND list_unique(keys) = len(keys)"
+        return (
+            f"SELECT {', '.join(['file_index', *fields])} FROM ({lines}) "
+            f"WHERE CASE WHEN keys = {known} THEN true WHEN {is_subset} THEN true ELSE error('keys') END"
+        )
+
+    def _value(self, key: str, place: int) -> str:
+        kind, text = f"coalesce(kinds[{place}], 'NULL')", f"texts[{place}]"
+        if self._keys[key] not in self.unquoted:
+            return f"if({kind} IN ('VARCHAR', 'NULL'), {text}, error('kind'))"
+        pattern = (
+            rf"\Q{json.dumps(key, ensure_ascii=False)}\E\s*:\s*(-?\d+(?:[.]\d+)?|-?\d(?:[.]\d+)?[eE][-+]\d+)[\s,}}]"
+        )
+        written = f"regexp_extract(json, {literal(pattern)}, 1)"
+        return (
+            f"CASE WHEN {kind} IN ('VARCHAR', 'NULL', 'BOOLEAN', 'BIGINT', 'UBIGINT') THEN {text} "
+            f"WHEN TRY_CAST({written} AS DOUBLE) = TRY_CAST({text} AS DOUBLE) THEN {written} ELSE error('kind') END"
+        )
 
     def _parse(self, raw: str, line: int) -> _Object:
         try:

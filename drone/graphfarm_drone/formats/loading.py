@@ -7,17 +7,16 @@ There are three ways, each slower than the one before, which it takes over from 
 3. Python parses, which takes any format and knows the line of each row.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 
 import duckdb
 
 from graphfarm_drone.formats.columns import Table, Wishes
-from graphfarm_drone.formats.delimited import Delimited
 from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
-from graphfarm_drone.formats.source import BOM, Row, Source
-from graphfarm_drone.formats.spool import FILE, file_list, new_table, spool
+from graphfarm_drone.formats.source import Row, Source, TextSource, field
+from graphfarm_drone.formats.spool import FILE, file_number, new_table, spool
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.formats.values.reading import Hints, Reading
 from graphfarm_drone.workspace import Workspace
@@ -38,26 +37,24 @@ class Loader:
         self._slots: dict[str, str] = {}  # the table's name for each used column, by its name in lower case
 
     def load(self) -> Table:
-        delimited = [source for source in self._sources if isinstance(source, Delimited) and source.options]
-        if len(delimited) == len(self._sources):
+        if all(map(_dialect, self._sources)):
             with suppress(*_GIVES_UP):
-                if table := self._load_typed(delimited):
+                if table := self._load_typed():
                     return table
         self._db.execute(f"CREATE OR REPLACE TEMP TABLE {self._table} ({FILE} INTEGER)")
         for first, group in _alike(self._sources):
             self._load_text(first, group)
         return self._convert()
 
-    def _load_typed(self, sources: Sequence[Delimited]) -> Table | None:
+    def _load_typed(self) -> Table | None:
         samples = [
             (source, [row.cells for row in islice(source.rows(), _SAMPLED_ROWS) if isinstance(row, Row)])
-            for source in sources[:_SAMPLED_FILES]
+            for source in self._sources[:_SAMPLED_FILES]
         ]
         readings = {}
         for name in self._used():
-            cells = {
-                row[index] for source, rows in samples if (index := source.index(name)) is not None for row in rows
-            }
+            columns = ((index, rows) for source, rows in samples if (index := source.index(name)) is not None)
+            cells = {row[index] for index, rows in columns for row in rows if index < len(row)}
             witnesses = {cell for cell in cells if cell and cell not in self._wishes.settings.nulls}
             readings[name] = inference.propose(self._text(name), witnesses, self._hints(name))
             if readings[name].doubt and self._hints(name).minds_doubt:
@@ -67,43 +64,37 @@ class Loader:
             slot = self._slot(name)
             values.append(f"{reading.value or 'NULL'} AS {slot}_value")
             checked.append(f"{reading.checked(self._text(name), f'{slot}_value')} AS {slot}")
-        for first, group in _alike(sources):
-            # To tell that a row is empty takes all of its fields. This looks at the used ones, and else gives up.
-            seen = {0} | {index for name in readings if (index := group[0].index(name)) is not None}
-            suspect = _is_filler(group[0], sorted(seen))
-            where = f"NOT {suspect}" if len(seen) == len(group[0].names) else f"if({suspect}, error('filler'), true)"
+        for first, group in _alike(self._sources):
             verb = f"INSERT INTO {self._table}" if first else f"CREATE TEMP TABLE {self._table} AS"
-            rows = f"SELECT {', '.join(values)} FROM ({self._parsed(first, group, where)})"
+            rows = f"SELECT {', '.join(values)} FROM ({self._parsed(first, group, hastily=True)})"
             self._db.execute(f"{verb} SELECT {', '.join(checked)} FROM ({rows})")
         for name, reading in readings.items():
             self._refuse_doubt(name, reading)
         return self._result({name: self._slot(name) for name in readings}, readings)
 
     def _load_text(self, first: int, group: Sequence[Source]) -> None:
-        source = group[0]
-        if isinstance(source, Delimited) and source.options:
+        if _dialect(group[0]):
             with suppress(*_GIVES_UP):
-                self._insert(self._parsed(first, group, f"NOT {_is_filler(source, range(len(source.names)))}"))
+                self._insert(self._parsed(first, group, hastily=False))
                 return
         if len(group) > 1:  # one bad file does not slow down the others
             for number, source in enumerate(group, first):
                 self._load_text(number, [source])
             return
+        [source] = group
         with spool(self._accepted(source), self._workspace) as rows:
             if source.names:
                 self._insert(f"SELECT {first} AS {FILE}{self._fields(source, _cell)} FROM {rows}")
 
-    def _parsed(self, first: int, group: Sequence[Source], where: str) -> str:
-        sources = [source for source in group if isinstance(source, Delimited)]
-        reader = f"read_csv({file_list(source.path for source in sources)}, {sources[0].options})"
-        number = f"CAST({first} + file_index AS INTEGER)" if len(group) > 1 else first
-        return f"SELECT {number} AS {FILE}{self._fields(group[0], _field)} FROM {reader} WHERE {where}"
+    def _parsed(self, first: int, group: Sequence[Source], *, hastily: bool) -> str:
+        sources = [source for source in group if isinstance(source, TextSource)]
+        indices = [index for name in self._used() if (index := group[0].index(name)) is not None]
+        rows = sources[0].parsed([source.path for source in sources], indices, hastily=hastily)
+        return f"SELECT {file_number(first, len(group))} AS {FILE}{self._fields(group[0], field)} FROM ({rows})"
 
-    def _fields(self, source: Source, field: Callable[[int], str]) -> str:
+    def _fields(self, source: Source, cell: Callable[[int], str]) -> str:
         indices = {name: source.index(name) for name in self._used()}
-        return "".join(
-            f", {_UNUSED if at is None else field(at)} AS {self._slot(name)}" for name, at in indices.items()
-        )
+        return "".join(f", {_UNUSED if at is None else cell(at)} AS {self._slot(name)}" for name, at in indices.items())
 
     def _insert(self, select: str) -> None:
         present = self._workspace.columns(f"FROM {self._table}")
@@ -208,32 +199,17 @@ class Loader:
         )
 
 
+def _dialect(source: Source) -> object:
+    return source.dialect if isinstance(source, TextSource) else None
+
+
 def _alike(sources: Sequence[Source]) -> Iterator[tuple[int, list[Source]]]:
-    """Runs of files that DuckDB can read in one call, each with the place of its first."""
+    """Runs of files of one dialect, each with the place of its first."""
     first = 0
-    for _, run in groupby(sources, lambda source: (source.names, isinstance(source, Delimited) and source.options)):
+    for _, run in groupby(sources, _dialect):
         yield first, (group := list(run))
         first += len(group)
 
 
-def _field(index: int) -> str:
-    return f"field{index}"
-
-
 def _cell(index: int) -> str:
     return f"cells[{index + 1}]"
-
-
-def _is_filler(source: Source, indices: Iterable[int]) -> str:
-    """`Source.is_filler` in SQL, as far as the given fields can tell. The first is among them."""
-    fields = {index: _field(index) for index in indices}
-    blank = [f"({field} IS NULL OR ({field} < '!' AND trim({field}, ' \t') = ''))" for field in fields.values()]
-    is_filler, ordinary = " AND ".join(blank), f"{_field(0)} >= '!' AND {_field(0)} < {literal(BOM)}"
-    if len(source.labels) > 1:
-        again = (
-            f"coalesce({field}, '') IN ({literal(source.labels[index])}, {literal(BOM + source.labels[index])})"
-            for index, field in fields.items()
-        )
-        is_filler = f"({is_filler}) OR ({' AND '.join(again)})"
-        ordinary += f" AND {_field(0)} <> {literal(source.labels[0])}"
-    return f"if({ordinary}, false, {is_filler})"  # the first field settles it for most rows

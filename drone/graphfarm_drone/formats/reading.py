@@ -85,7 +85,7 @@ def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace
     text, hints = _by_file([file.partition.get(key) for file in files]), wishes.hints(key)
     written = {file.manifest.keys.get(key) if file.manifest else None for file in files}
     if len(written) == 1 and None not in written and not hints.declared:
-        return f"CAST({text} AS {written.pop()})"
+        return f"TRY_CAST({text} AS {written.pop()})"
     numbers = f"range({len(files)}) AS files({FILE})"
     reading = inference.confirm(workspace.db, numbers, text, hints)
     where = place(wishes.settings.path, None, key)

@@ -18,6 +18,10 @@ from graphfarm_nodes.types.read import Read
 BOM = "\ufeff"
 
 
+def field(index: int) -> str:
+    return f"field{index}"
+
+
 class Row(NamedTuple):
     line: int
     raw: str
@@ -75,6 +79,8 @@ class Source(ABC):
 class TextSource(Source):
     def __init__(self, file: File, settings: Read, workspace: Workspace) -> None:
         super().__init__(file, settings)
+        self.dialect: object = None
+        """Equal for files that DuckDB can parse in one call, and None if it cannot parse this one."""
         self.path = file.path
         """The text in UTF-8, uncompressed, as DuckDB needs it to read in parallel."""
         if compression := compression_of(file.path):
@@ -91,6 +97,13 @@ class TextSource(Source):
             with self.text(settings.encoding) as text, recoded.open("w", encoding="utf-8", newline="") as copy:
                 shutil.copyfileobj(text, copy)
             self.path = recoded
+
+    @abstractmethod
+    def parsed(self, paths: Sequence[Path], indices: Sequence[int], *, hastily: bool) -> str:
+        """A SELECT of `file_index` and the given fields of files in this dialect.
+
+        It has the same values as `rows`, or it fails. In haste, it may fail more often.
+        """
 
     @contextmanager
     def text(self, encoding: str = "utf-8-sig") -> Iterator[TextIO]:

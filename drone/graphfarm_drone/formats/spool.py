@@ -26,6 +26,11 @@ def file_list(paths: Iterable[Path]) -> str:
     return f"[{', '.join(literal(glob.escape(str(path))) for path in paths)}], hive_partitioning = false"
 
 
+def file_number(first: int, count: int) -> str:
+    """FILE, within a DuckDB reader of `count` files that start at the given place."""
+    return f"TRY_CAST(file_index AS INTEGER) + {first}" if count > 1 else str(first)
+
+
 @contextmanager
 def spool(rows: Iterable[Sequence[object]], workspace: Workspace) -> Iterator[str]:
     """A table whose one column, `cells`, holds each row as a list of text.
