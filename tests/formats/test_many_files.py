@@ -1,5 +1,6 @@
 """Globs and folders, and the formats that carry their own types."""
 
+import re
 from datetime import date
 from decimal import Decimal as D
 
@@ -66,6 +67,13 @@ def test_filters_reach_the_parquet_reader(folder):
     ).fetchall()
     assert "Filters" in plan
     assert "unused" not in plan
+
+
+def test_a_filter_on_a_partition_skips_files(folder):
+    folder.write("out", "SELECT range AS day, 1 AS v FROM range(9)", format="parquet", partitionBy=["day"])
+    query = f"EXPLAIN ANALYZE SELECT sum(v) FROM ({folder.read('out').select}) WHERE day = 3"
+    [(_, plan)] = folder.workspace.db.execute(query).fetchall()
+    assert re.search(r"Files Read: [12]\b", plan)
 
 
 def test_types_for_parquet(folder):

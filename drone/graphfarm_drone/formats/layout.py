@@ -34,17 +34,16 @@ def usual_length(rows: Sequence[Row]) -> int:
 
 def count_titles(rows: Sequence[Row]) -> int:
     """How many rows stand above the header. None of `rows` is empty."""
-    evidence = rows[: _MOST_TITLES + _EVIDENCE_ROWS]
-    widths = [len(filled(row)) for row in evidence]
-    for index, row in enumerate(rows[:_MOST_TITLES]):
-        titles, below = rows[:index], rows[index + 1 : index + 1 + _EVIDENCE_ROWS]
-        if not titles or (row.raw.startswith("#") and len(row.cells) != usual_length(below)):
-            continue
+    widths = [len(filled(row)) for row in rows[: _MOST_TITLES + _EVIDENCE_ROWS]]
+    # From below, because a note may pass for a header, while no header passes for a note.
+    for index in reversed(range(1, min(len(rows), _MOST_TITLES))):
+        titles, row, below = rows[:index], rows[index], rows[index + 1 : index + 1 + _EVIDENCE_ROWS]
         is_apart = row.line > titles[-1].line + 1 + titles[-1].raw.count("\n")
         if (
             widths[index] > max(widths[index:]) / 2
-            and _reads_as_names(row)
+            and not _is_comment(row, usual_length(below))
             and all(_is_title(title, row, below, is_apart) for title in titles)
+            and _reads_as_names(row)
             and (is_apart or len(below) + 1 >= index or _has_typed_column(row, below))
         ):
             return index
@@ -80,19 +79,22 @@ def total_error(source: Source, line: int) -> NodeError:
     )
 
 
+def _is_comment(row: Row, length: int) -> bool:
+    return row.raw.startswith("#") and len(row.cells) != length
+
+
 def _is_title(title: Row, header: Row, below: Sequence[Row], is_apart: bool) -> bool:
-    cells, width = filled(title), len(filled(header))
-    if cells[0].startswith("#") and len(title.cells) != len(header.cells):
+    """`is_apart` says that an empty row stands right above the header."""
+    cells = filled(title)
+    if _is_comment(title, usual_length([header, *below])):
         return True
-    if width < 2 or len(cells) > width or (len(cells) == width and len(title.cells) == len(header.cells)):
-        return is_apart and len(cells) == 1 and " " in cells[0] and _has_typed_column(header, below)
-    if len(cells) == 1 and not cells[0].isidentifier():
+    if extent(title) >= extent(header):
+        is_remark = ":" in cells[0] or (len(cells) == 1 and " " in cells[0])
+        return is_apart and is_remark and _has_typed_column(header, below)
+    if is_apart or (len(cells) == 1 and not cells[0].isidentifier()):
         return True
-    if is_apart:
-        return True
-    is_note = len(cells) <= width / 2 or any(map(is_typed, cells)) or ":" in cells[0]
-    ends_early = extent(title) < extent(header)
-    return _has_typed_column(header, below) and ((is_note and ends_early) or len(title.cells) < len(header.cells))
+    is_note = len(cells) <= len(filled(header)) / 2 or any(map(is_typed, cells)) or ":" in cells[0]
+    return (is_note or len(title.cells) < len(header.cells)) and _has_typed_column(header, below)
 
 
 def _reads_as_names(row: Row) -> bool:

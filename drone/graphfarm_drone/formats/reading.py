@@ -10,12 +10,12 @@ from graphfarm_drone.formats.jsonl import JsonLines
 from graphfarm_drone.formats.loading import Loader
 from graphfarm_drone.formats.rejects import Rejects, place, shown
 from graphfarm_drone.formats.source import Source
-from graphfarm_drone.formats.spool import FILE
+from graphfarm_drone.formats.spool import FILE, by_file
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Query, literal, quote
+from graphfarm_nodes.query import Query, quote
 from graphfarm_nodes.types.read import Read
 
 
@@ -76,13 +76,13 @@ def _select(table: Table, files: Sequence[File], wishes: Wishes, workspace: Work
     if name := wishes.settings.filename_column:
         if _find(name, columns):
             raise NodeError(f"'{wishes.settings.path}' already has a column '{name}'; choose another filenameColumn")
-        columns[name] = _by_file([file.name for file in files])
+        columns[name] = by_file([file.name for file in files])
     wishes.require_declared(columns)
-    return f"SELECT {', '.join(f'{sql} AS {quote(name)}' for name, sql in columns.items())} FROM {table.source}"
+    return f"SELECT {_items(columns)} FROM {table.source}"
 
 
 def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace: Workspace) -> str:
-    text, hints = _by_file([file.partition.get(key) for file in files]), wishes.hints(key)
+    text, hints = by_file([file.partition.get(key) for file in files]), wishes.hints(key)
     written = {file.manifest.keys.get(key) if file.manifest else None for file in files}
     if len(written) == 1 and None not in written and not hints.declared:
         return f"TRY_CAST({text} AS {written.pop()})"
@@ -96,12 +96,6 @@ def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace
     return reading.value or text
 
 
-def _by_file(values: Sequence[str | None]) -> str:
-    return (
-        f"CAST([{', '.join('NULL' if value is None else literal(value) for value in values)}] AS VARCHAR[])[{FILE} + 1]"
-    )
-
-
 def _no_rows(wishes: Wishes, demand: Demand) -> str:
     """With no file to tell, the columns are those that the settings and the graph speak of."""
     settings = wishes.settings
@@ -109,9 +103,11 @@ def _no_rows(wishes: Wishes, demand: Demand) -> str:
     if settings.filename_column:
         columns[settings.filename_column] = "CAST(NULL AS VARCHAR)"
     columns |= {name: "NULL" for name in sorted(demand.columns or demand.interpreted) if not _find(name, columns)}
-    return (
-        f"SELECT {', '.join(f'{sql} AS {quote(name)}' for name, sql in columns.items()) or 'NULL AS column1'} LIMIT 0"
-    )
+    return f"SELECT {_items(columns or {'column1': 'NULL'})} LIMIT 0"
+
+
+def _items(columns: Mapping[str, str]) -> str:
+    return ", ".join(f"{sql} AS {quote(name)}" for name, sql in columns.items())
 
 
 def _find(name: str, columns: Mapping[str, str]) -> str | None:

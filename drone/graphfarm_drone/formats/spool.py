@@ -28,7 +28,15 @@ def file_list(paths: Iterable[Path]) -> str:
 
 def file_number(first: int, count: int) -> str:
     """FILE, within a DuckDB reader of `count` files that start at the given place."""
-    return f"TRY_CAST(file_index AS INTEGER) + {first}" if count > 1 else str(first)
+    if count == 1:
+        return str(first)
+    return f"TRY_CAST(file_index AS INTEGER){f' + {first}' if first else ''}"
+
+
+def by_file(values: Sequence[str | None]) -> str:
+    """The value for each row's file. DuckDB skips files by a filter on it, as long as it has no sum that may fail."""
+    first, *others = ("NULL" if value is None else literal(value) for value in values)
+    return f"if({FILE} = 0, {first}, CAST([{', '.join(others)}] AS VARCHAR[])[{FILE}])"
 
 
 @contextmanager
