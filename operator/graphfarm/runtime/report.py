@@ -14,6 +14,7 @@ _ALL_MESSAGES = 100_000  # shared among the failed nodes, to keep the object wel
 
 def report(run: Run) -> GraphRunStatus:
     progress = run.progress
+    cause = _shorten(progress.cause, _LONGEST_MESSAGE)
     nodes = _nodes(progress) if run.started_at is not None or run.finished_at is not None else []
     regions = [
         _record(progress, region)
@@ -22,12 +23,12 @@ def report(run: Run) -> GraphRunStatus:
     ]
     return GraphRunStatus(
         phase=run.phase,
-        message=_message(run, nodes),
+        message=cause if run.phase.is_final and cause else _message(run, nodes),
         started_at=timestamp(run.started_at),
         finished_at=timestamp(run.finished_at),
         nodes=nodes,
         log=progress.log or None,
-        ledger=Ledger(regions=regions, ending=progress.ending, cause=progress.cause or None),
+        ledger=Ledger(regions=regions, ending=progress.ending, cause=cause or None),
     )
 
 
@@ -38,8 +39,6 @@ def timestamp(time: float | None) -> str | None:
 def _message(run: Run, nodes: list[NodeStatus]) -> str:
     if run.phase is Phase.SUCCEEDED:
         return f"{len(nodes)} {'node' if len(nodes) == 1 else 'nodes'} succeeded"
-    if run.phase.is_final:
-        return _shorten(run.progress.cause, _LONGEST_MESSAGE)
     phases = Counter(node.phase for node in nodes)
     failed = f", {phases['Failed']} failed" if phases["Failed"] else ""
     done = f"{phases['Succeeded']} of {len(nodes)} nodes done{failed}"
@@ -79,11 +78,7 @@ def _nodes(progress: Progress) -> list[NodeStatus]:
 
 def _phase(progress: Progress, stage: Stage, step: Step) -> NodePhase:
     state, region = progress.stages[stage], progress.regions[stage.region]
-    is_sink = step.type.is_sink
-    if is_sink and region.state in ("Decided", "Failed") and region.decided_in:
-        is_published = stage not in region.unpublished
-        return "Succeeded" if is_published else "Staged" if region.state == "Decided" else "Cancelled"
-    if region.state == "Done" or (state.has_finished and not is_sink):
+    if state.is_published or (state.has_finished and not step.type.is_sink):
         return "Succeeded"
     if region.state in ("Failed", "Dropped"):
         return "Cancelled"

@@ -6,11 +6,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from graphfarm.api.status import GraphRunStatus, Ledger, RegionRecord
-from graphfarm.compiler.plan import Region
+from graphfarm.compiler.plan import Region, Stage
 from graphfarm.scheduler.dispatch import Dispatcher, leaves_scratch
 from graphfarm.scheduler.events import DroneConnected, DroneDisconnected, DroneFound, Event, RunCancelled, TaskEnded
-from graphfarm.scheduler.facts import Result, Task, Verb
+from graphfarm.scheduler.facts import Outcome, Result, Task, Verb
 from graphfarm.scheduler.fleet import Fleet
+from graphfarm.scheduler.progress import streams
 from graphfarm.scheduler.state import Drone, Life, Run
 
 Reports = Mapping[Task, tuple[Drone, Result | None]]  # without a result, the task is still running
@@ -65,7 +66,20 @@ class Takeover:
         for run in self._runs.values():
             if run.job.stored or run.drones:
                 _adopt(run, self._hellos, self._dispatcher, now)
+        self._suspect_commits()
         return self._deferred
+
+    def _suspect_commits(self) -> None:
+        """A drone that is not accounted for may be committing anything that is decided."""
+        sinks: defaultdict[tuple[str, str], list[tuple[Run, Stage]]] = defaultdict(list)
+        for run in self._runs.values():
+            for region in run.progress.decided:
+                for sink in run.progress.regions[region].unpublished:
+                    sinks[run.job.namespace, sink.kind.name].append((run, sink))
+        for drone in self._fleet.leaving:
+            for run, sink in sinks[drone.namespace, drone.kind]:
+                self._dispatcher.targets.hold(drone, run, sink)
+            self._dispatcher.targets.let_lapse(drone)
 
 
 def restore_summary(run: Run, stored: GraphRunStatus) -> None:
@@ -76,6 +90,7 @@ def restore_summary(run: Run, stored: GraphRunStatus) -> None:
         if root := nodes.get(stage.name):
             progress.attempts, progress.server = root.attempts, root.server
             progress.rows, progress.seconds = root.rows, root.seconds
+            progress.is_published = stage.is_sink and root.phase == "Succeeded"
         progress.rejects = {node.name: node.rejects for node in steps if node.rejects}
         progress.fault = next(((node.name, node.message or "") for node in steps if node.phase == "Failed"), None)
         if progress.attempts and leaves_scratch(stage):
@@ -107,7 +122,7 @@ def _adopt(run: Run, hellos: Mapping[str, DroneConnected], dispatcher: Dispatche
         _replay(run, region, record, reports, dispatcher, now)
     for drone in run.drones.values():
         running = hellos[drone.name].running
-        if running and running.verb is Verb.COMMIT and progress.is_current(running):
+        if running and running.verb is Verb.COMMIT and running.stage in run.job.plan.by_name:
             dispatcher.assign(run, drone, running)
         drone.task = running
         drone.revision = progress.revision
@@ -122,6 +137,8 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
         for stage in region.stages:
             progress.stages[stage].has_finished = stage.name in record.finished
     if record.state in ("Waiting", "Failed", "Dropped") or region not in progress.due:
+        return
+    if record.attempt < progress.earliest_attempt(region):
         return
     progress.open(region, record.attempt, now)
     for stage in region.stages:
@@ -145,12 +162,12 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
         and progress.stages[edge.producer].drone is None
         and progress.is_wanted(progress.spool(edge))
         for stage in region.stages
-        for edge in stage.outputs
-        if edge.transport == "Stream"
+        for edge in streams(stage.outputs)
     ):
         progress.reset(region, now)  # a spool went with its drone
-    if record.state == "Done":
-        for sink in region.sinks:
+    for sink in region.sinks:
+        _, result = reports.get(Task(Verb.COMMIT, sink.name, record.attempt), (None, None))
+        if state.state == "Decided" and (record.state == "Done" or (result and result.outcome is Outcome.DONE)):
             progress.publish(sink)
 
 

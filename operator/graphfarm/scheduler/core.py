@@ -36,6 +36,7 @@ class Scheduler:
         self._turnstile = Turnstile(self._agenda)
         self._takeover: adoption.Takeover | None = adoption.Takeover(self.fleet, self._dispatcher, self.runs)
         self._takeover_ends = inf
+        self._arrivals: list[Run] = []
         self._quotas_changed = False
 
     @property
@@ -99,10 +100,12 @@ class Scheduler:
         if job.stored:
             adoption.restore_summary(run, job.stored)
         if run.finished_at is None:
-            self._turnstile.join(run)
+            self._arrivals.append(run)
         self._agenda.review(run)
 
     def _decide(self) -> None:
+        self._turnstile.join(self._arrivals)
+        self._arrivals.clear()
         if self._quotas_changed:
             self._quotas_changed = False
             self._health.check_servers(self.capacity.servers)
@@ -129,6 +132,7 @@ class Scheduler:
         if run.finished_at is None and not progress.unsettled and not any(d.task for d in run.drones.values()):
             run.finished_at = agenda.now
             progress.revision += 1
+        if run.is_over:
             self._turnstile.leave(run)
         if run.finished_at is not None and agenda.has_come(run.finished_at + _SWEEP_WITHIN, run):
             run.littered.clear()
@@ -141,10 +145,10 @@ class Scheduler:
             run.waiting = self._health.hindrance(run)
         else:
             self.admission.enqueue(run)
-        awaited = [progress.regions[region].decided_in for region in progress.decided]
-        if run.finished_at is not None and run.stored >= progress.revision:
-            if not run.drones and not run.littered:
-                del self.runs[run.job.uid]
-                agenda.do(Forget(run.job.uid))
-        else:
-            agenda.do(Store(run.job.uid, run.finished_at is not None or max(awaited, default=0) > run.stored))
+        if not run.is_over:
+            newest = next(reversed(progress.decided), None)
+            is_awaited = newest is not None and progress.regions[newest].decided_in > run.stored
+            agenda.do(Store(run.job.uid, is_urgent=is_awaited or run.finished_at is not None))
+        elif not run.drones and not run.littered:
+            del self.runs[run.job.uid]
+            agenda.do(Forget(run.job.uid))

@@ -1,20 +1,23 @@
 """Gives a run's drones their tasks, and takes in what becomes of them."""
 
 from collections.abc import Container
+from itertools import islice
 from math import inf
 
 from graphfarm.compiler.plan import Stage
 from graphfarm.scheduler.actions import Abort, Discard, Start
 from graphfarm.scheduler.facts import Outcome, Result, Task, Verb
+from graphfarm.scheduler.progress import streams
 from graphfarm.scheduler.state import Agenda, Drone, Life, Run
+from graphfarm.scheduler.targets import Targets
 
-Target = tuple[str, str | None, str]  # namespace, volume, and what a sink publishes to
+_MOST_SCANNED = 64  # of a drone's spools, in search of one whose reader can start
 
 
 class Dispatcher:
     def __init__(self, agenda: Agenda, live_runs: Container[str]) -> None:
         self._agenda, self._live_runs = agenda, live_runs
-        self._commits: dict[Target, tuple[Drone, dict[Run, None]]] = {}  # who commits, and who waits to
+        self.targets = Targets(agenda)
 
     def review(self, run: Run) -> None:
         progress, agenda = run.progress, self._agenda
@@ -24,7 +27,12 @@ class Dispatcher:
                 message = f"it did not finish within its timeout of {stage.timeout:g} s"
                 progress.fail(stage, stage.name, message, "", agenda.now)
         progress.open_due(agenda.now)
-        agenda.has_come(min(progress.due.values(), default=inf), run)
+        agenda.has_come(progress.next_due, run)
+        while progress.spent:
+            name, spool = progress.spent.pop()
+            if (holder := run.drones.get(name)) and spool in holder.spools:
+                del holder.spools[spool]
+                holder.garbage.append(spool)
         for drone in run.drones.values():
             self._withdraw_stale_work(run, drone)
         # Drones that hold spools choose first: they can read those without the network.
@@ -43,13 +51,13 @@ class Dispatcher:
         now = self._agenda.now
         drone.task, drone.task_deadline, drone.is_aborting, drone.since = task, inf, False, now
         if task.verb is Verb.COMMIT:
-            self._commits.setdefault(_target(run, run.job.plan.by_name[task.stage]), (drone, {}))
+            self.targets.hold(drone, run, run.job.plan.by_name[task.stage])
         elif task.verb is Verb.RUN:
             stage = run.job.plan.by_name[task.stage]
             run.progress.start(stage, now)
             progress = run.progress.stages[stage]
             progress.drone, progress.server = drone.name, drone.server
-            drone.spools |= {run.progress.spool(edge): None for edge in stage.outputs if edge.transport == "Stream"}
+            drone.spools.update((run.progress.spool(edge), None) for edge in streams(stage.outputs))
             drone.task_deadline = now + (stage.timeout or inf)
             self._agenda.has_come(drone.task_deadline, run)
             if leaves_scratch(stage):
@@ -70,6 +78,7 @@ class Dispatcher:
     def end(self, run: Run, drone: Drone, result: Result) -> None:
         progress, task, now = run.progress, result.task, self._agenda.now
         self._free(run, drone)
+        self.targets.release(drone)
         if task.verb is Verb.SWEEP:
             # A folder that was seen, and whose run is unknown afterwards, is certainly dead.
             dead_runs = tuple(uid for uid in result.scratch_runs if uid not in self._live_runs)
@@ -91,6 +100,7 @@ class Dispatcher:
         """The drone is lost, with its task and its spools."""
         progress, task, now = run.progress, drone.task, self._agenda.now
         self._free(run, drone)
+        self.targets.let_lapse(drone)
         if task and (stage := run.job.plan.by_name.get(task.stage)):
             # Its readers may have noticed first, and so have made the task stale.
             if is_tasks_fault and progress.regions[stage.region].state in ("Waiting", "Open"):
@@ -102,8 +112,6 @@ class Dispatcher:
                 progress.lose(spool.edge.producer, reason, now)
 
     def _free(self, run: Run, drone: Drone) -> None:
-        for target in [target for target, (holder, _) in self._commits.items() if holder is drone]:
-            self._agenda.review(*self._commits.pop(target)[1])
         drone.task, drone.since = None, self._agenda.now
         self._agenda.review(run)
 
@@ -114,9 +122,7 @@ class Dispatcher:
         if drone.task and not drone.is_aborting and not progress.is_current(drone.task):
             drone.is_aborting = True
             self._agenda.do(Abort(drone.name, drone.task))
-        garbage = [spool for spool in drone.spools if not progress.is_wanted(spool)]
-        for spool in garbage:
-            del drone.spools[spool]
+        garbage, drone.garbage = drone.garbage, []
         while progress.garbage and progress.garbage[0][0] <= run.stored:
             garbage.append(progress.garbage.popleft()[1])
         if garbage:
@@ -126,23 +132,19 @@ class Dispatcher:
         progress = run.progress
         if run.finished_at is not None:
             is_taken = any(other.task for other in run.drones.values() if other.kind == drone.kind)
-            may_sweep = drone.kind in run.littered and run.stored >= progress.revision and not is_taken
+            may_sweep = drone.kind in run.littered and run.is_over and not is_taken
             return Task(Verb.SWEEP, "", len(run.littered[drone.kind])) if may_sweep else None
         for region in map(progress.regions.__getitem__, progress.decided):
             sink = region.unpublished[0]
-            if sink.kind.name == drone.kind and region.decided_in <= run.stored:
-                if not (commit := self._commits.get(_target(run, sink))):
-                    return Task(Verb.COMMIT, sink.name, region.attempt)
-                commit[1][run] = None
+            if region.decided_in > run.stored:
+                break
+            if sink.kind.name == drone.kind and self.targets.is_free(run, sink):
+                return Task(Verb.COMMIT, sink.name, region.attempt)
         ready = progress.ready[drone.kind]
-        readers = (spool.edge.consumer for spool in drone.spools if spool.edge.consumer in ready)
+        readers = (spool.edge.consumer for spool in islice(drone.spools, _MOST_SCANNED) if spool.edge.consumer in ready)
         stage = next(readers, None) or next(iter(ready), None)
         return Task(Verb.RUN, stage.name, progress.regions[stage.region].attempt) if stage else None
 
 
 def leaves_scratch(stage: Stage) -> bool:
     return stage.is_sink or any(edge.transport == "Volume" for edge in stage.outputs)
-
-
-def _target(run: Run, sink: Stage) -> Target:
-    return run.job.namespace, run.job.volume, getattr(sink.root.type, "path", sink.name)

@@ -93,6 +93,7 @@ class Fleet:
             self._agenda.review(drone.run)
             drone.run = None
             drone.spools.clear()
+            drone.garbage.clear()
         if drone in self.warm:
             del self.warm[drone], self._warm_by_pool[drone.pool.name][drone]
             if not self._warm_by_pool[drone.pool.name]:

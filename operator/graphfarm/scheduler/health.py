@@ -43,6 +43,7 @@ class Health:
                         self._give_up(run, drone, f"its drones end before they can work: {event.reason}")
                 if run:
                     self._dispatcher.abandon(run, drone, event.reason, is_tasks_fault=event.is_tasks_fault)
+                self._dispatcher.targets.release(drone)
                 self._fleet.remove(drone)
 
     def review(self, run: Run) -> None:
@@ -96,6 +97,7 @@ class Health:
             stage = next(stage for stage in run.job.plan.stages if stage.kind.name == drone.kind)
             run.progress.end(Phase.FAILED, f"node '{stage.name}': {cause}")
             for region in list(run.progress.decided):
-                run.progress.stages[region.sinks[-1]].fault = region.sinks[-1].name, cause
-                run.progress.give_up(region.sinks[-1], "")
+                unpublished = run.progress.regions[region].unpublished
+                if sink := next((sink for sink in unpublished if sink.kind.name == drone.kind), None):
+                    run.progress.give_up(sink, sink.name, cause)
             run.littered.pop(drone.kind, None)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from graphfarm.scheduler.core import Scheduler
 from graphfarm.scheduler.facts import Verb
+from graphfarm.scheduler.progress import streams
 from graphfarm.scheduler.state import Life
 
 
@@ -16,6 +17,7 @@ def check_invariants(scheduler: Scheduler) -> None:
         assert drone.run is None or drone.run.drones[drone.name] is drone
         assert drone.run is None or drone.life is not Life.STOPPING
         assert drone.run or not (drone.task or drone.spools), "only a run's drones hold work"
+        assert not drone.run or all(map(drone.run.progress.is_wanted, drone.spools)), "spent spools are let go"
     for run in scheduler.runs.values():
         progress = run.progress
         tasks = [drone.task for drone in run.drones.values() if drone.task and drone.task.verb is not Verb.SWEEP]
@@ -23,6 +25,6 @@ def check_invariants(scheduler: Scheduler) -> None:
         assert run.is_admitted or not run.drones, "a waiting run holds no thread"
         for stage, state in progress.stages.items():
             if progress.regions[stage.region].state == "Open" and state.has_started:
-                streams = (edge for edge in stage.inputs if edge.transport == "Stream")
-                assert all(progress.stages[edge.producer].has_started for edge in streams), "producers start first"
+                producers = (progress.stages[edge.producer] for edge in streams(stage.inputs))
+                assert all(producer.has_started for producer in producers), "producers start first"
                 assert all(progress.regions[needed].state == "Done" for needed in stage.region.needs)

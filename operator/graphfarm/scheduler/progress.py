@@ -4,9 +4,11 @@ Waiting -> Open -> Decided -> Done        Open -> Waiting, after a loss or a fai
               `-> Failed                  Waiting, Open -> Dropped, when the run cannot use it any more
 """
 
+import heapq
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal
 
 from graphfarm.api.status import Phase
@@ -25,6 +27,7 @@ State = Literal["Waiting", "Open", "Decided", "Done", "Failed", "Dropped"]
 class StageProgress:
     has_started: bool = False
     has_finished: bool = False
+    is_published: bool = False
     blockers: int = 0
     drone: str | None = None
     attempts: int = 0
@@ -54,25 +57,36 @@ class Progress:
         self.stages = {stage: StageProgress() for stage in plan.stages}
         self.regions = {region: RegionProgress(len(region.needs)) for region in plan.regions}
         self.revision = 0  # counts the changes that a new operator would need to know
-        self.due = {region: 0.0 for region in plan.regions if not region.needs}  # when each may open
+        self.due: dict[Region, float] = {}  # when each may open
+        self._openings: list[tuple[float, int, Region]] = []  # the same as a heap, with entries that no longer hold
         self.ready: defaultdict[str, OrderedDict[Stage, None]] = defaultdict(OrderedDict)  # by kind
         self.backlog_since: dict[str, float] = {}  # by kind
-        self.decided: dict[Region, None] = {}
+        self.decided: OrderedDict[Region, None] = OrderedDict()  # the earliest first
         self.unsettled = Counter(stage.kind.name for stage in plan.stages)  # stages that may yet run, by kind
         self.garbage: deque[tuple[int, Spool]] = deque()  # on the volume, with the revision that frees each
+        self.spent: list[tuple[str, Spool]] = []  # no longer wanted, with the drone that holds each
+        self._readers = Counter((edge.producer, edge.port) for edge in plan.edges if edge.transport == "Volume")
         self.ending: Phase | None = None
         self.cause = self.log = ""
         self._followers: defaultdict[Stage, list[Stage]] = defaultdict(list)  # who waits for each to finish
         for stage in plan.stages:
             for other in _awaited(stage):
                 self._followers[other].append(stage)
+        for region in plan.regions:
+            self._schedule(region, 0)
+
+    @property
+    def next_due(self) -> float:
+        while self._openings and self.due.get(self._openings[0][2]) != self._openings[0][0]:
+            heapq.heappop(self._openings)
+        return self._openings[0][0] if self._openings else inf
 
     def is_current(self, task: Task) -> bool:
         if task.verb is Verb.SWEEP:
             return True
         stage = self.plan.by_name.get(task.stage)
         state: State = "Open" if task.verb is Verb.RUN else "Decided"
-        return stage is not None and self._is_at(stage.region, state, task.attempt)
+        return bool(stage and self._is_at(stage.region, state, task.attempt) and not self.stages[stage].is_published)
 
     def is_wanted(self, spool: Spool) -> bool:
         reader = spool.edge.consumer
@@ -82,26 +96,30 @@ class Progress:
         return Spool(edge, self.regions[edge.producer.region].attempt)
 
     def open_due(self, now: float) -> None:
-        for region in [region for region, at in self.due.items() if at <= now]:
+        while self.next_due <= now:
+            region = self._openings[0][2]
             # Taken from the clock, so that it also differs from any that an earlier operator began but did not store.
-            self.open(region, max(self.regions[region].attempt + 1, int(now * 1000)), now)
+            attempt = max(self.regions[region].attempt + 1, self.earliest_attempt(region), int(now * 1000))
+            self.open(region, attempt, now)
+
+    def earliest_attempt(self, region: Region) -> int:
+        """One before this has read from an attempt that was since replaced."""
+        return max((self.regions[needed].attempt for needed in region.needs), default=0)
 
     def open(self, region: Region, attempt: int, now: float) -> None:
         del self.due[region]
         progress = self.regions[region]
         progress.state, progress.attempt, progress.unfinished = "Open", attempt, len(region.stages)
         for stage in region.stages:
-            streams = sum(edge.transport == "Stream" for edge in stage.inputs)
-            self.stages[stage].blockers = 1 + streams + len(list(_awaited(stage)))
+            self.stages[stage].blockers = 1 + len([*streams(stage.inputs), *_awaited(stage)])
             self._unblock(stage, now)
 
     def start(self, stage: Stage, now: float) -> None:
         del self.ready[stage.kind.name][stage]
         self.stages[stage].has_started = True
         self.revision += 1
-        for edge in stage.outputs:
-            if edge.transport == "Stream":
-                self._unblock(edge.consumer, now)
+        for edge in streams(stage.outputs):
+            self._unblock(edge.consumer, now)
 
     def advance(self, task: Task, rows: int) -> None:
         if task.verb is Verb.RUN and self.is_current(task):
@@ -113,6 +131,7 @@ class Progress:
         if result:
             progress.rows, progress.seconds, progress.rejects = result.rows, result.seconds, result.rejects
         self.revision += 1
+        self._let_go_of_inputs(stage)
         for follower in self._followers.get(stage, ()):
             self._unblock(follower, now)
         region.unfinished -= 1
@@ -123,7 +142,7 @@ class Progress:
             self._complete_if_published(stage.region)
 
     def publish(self, sink: Stage) -> None:
-        self.regions[sink.region].unpublished.remove(sink)
+        self.stages[sink].is_published = True
         self._complete_if_published(sink.region)
 
     def fail(self, stage: Stage, node: str, message: str, log: str, now: float) -> None:
@@ -133,33 +152,33 @@ class Progress:
         failures = region.failures[stage.name]
         if region.state == "Decided" and failures <= stage.retries + _COMMIT_RETRIES:
             return
-        self.stages[stage].fault = node, message
         if failures <= stage.retries:
+            self.stages[stage].fault = node, message
             self.reset(stage.region, now + min(2.0 ** (failures - 1), _LONGEST_BACKOFF))
         else:
-            self.give_up(stage, log)
+            self.give_up(stage, node, message, log)
 
     def lose(self, stage: Stage, reason: str, now: float) -> None:
         """A failure of the ground that a stage stood on."""
         region = self.regions[stage.region]
         region.losses += 1
         if region.losses > MOST_LOSSES:
-            self.stages[stage].fault = stage.name, f"its region was cut off {region.losses} times; last, {reason}"
-            self.give_up(stage, "")
+            self.give_up(stage, stage.name, f"its region was cut off {region.losses} times; last, {reason}")
         elif region.state == "Open":
             self.reset(stage.region, now + 0.1 * (region.losses - 1) ** 2)
 
     def reset(self, region: Region, at: float) -> None:
         self._withdraw(region)
         self.regions[region].state = "Waiting"
-        self.due[region] = at
+        self._schedule(region, at)
         for stage in region.stages:
             progress = self.stages[stage]
             progress.has_started = progress.has_finished = False
             progress.rows = progress.seconds = None
 
-    def give_up(self, stage: Stage, log: str) -> None:
-        node, message = self.stages[stage].fault or (stage.name, "it failed")
+    def give_up(self, stage: Stage, node: str, message: str, log: str = "") -> None:
+        for each in stage.region.stages:
+            self.stages[each].fault = (node, message) if each is stage else None
         if not self.ending:
             self.ending, self.cause, self.log = Phase.FAILED, f"node '{node}': {message}", log
         self.settle(stage.region, "Failed")
@@ -180,6 +199,21 @@ class Progress:
                 if not self.ending:
                     self.ending, self.cause = phase, cause
 
+    def settle(self, region: Region, state: State) -> None:
+        self._withdraw(region)
+        self.regions[region].state = state
+        self.unsettled -= Counter(stage.kind.name for stage in region.stages)
+
+    def _schedule(self, region: Region, at: float) -> None:
+        if self.regions[region].state == "Waiting" and not self.regions[region].unmet_needs:
+            self.due[region] = at
+            heapq.heappush(self._openings, (at, region.stages[0].index, region))
+
+    def _let_go_of_inputs(self, stage: Stage) -> None:
+        for edge in streams(stage.inputs):
+            if holder := self.stages[edge.producer].drone:
+                self.spent.append((holder, self.spool(edge)))
+
     def _is_at(self, region: Region, state: State, attempt: int) -> bool:
         return (self.regions[region].state, self.regions[region].attempt) == (state, attempt)
 
@@ -194,22 +228,19 @@ class Progress:
             ready.move_to_end(stage, last=not stage.inputs)
 
     def _complete_if_published(self, region: Region) -> None:
-        if self.regions[region].unpublished:
+        unpublished = self.regions[region].unpublished
+        while unpublished and self.stages[unpublished[0]].is_published:
+            unpublished.popleft()
+        if unpublished:
             return
         self.settle(region, "Done")
         for follower in region.needed_by:
             self.regions[follower].unmet_needs -= 1
-            if not self.regions[follower].unmet_needs and self.regions[follower].state == "Waiting":
-                self.due[follower] = 0
+            self._schedule(follower, 0)
         for edge in (edge for stage in region.stages for edge in stage.inputs if edge.transport == "Volume"):
-            readers = (other.consumer for other in edge.producer.outputs if other.port == edge.port)
-            if all(self.regions[reader.region].state == "Done" for reader in readers):
+            self._readers[edge.producer, edge.port] -= 1
+            if not self._readers[edge.producer, edge.port]:
                 self.garbage.append((self.revision, self.spool(edge)))
-
-    def settle(self, region: Region, state: State) -> None:
-        self._withdraw(region)
-        self.regions[region].state = state
-        self.unsettled -= Counter(stage.kind.name for stage in region.stages)
 
     def _withdraw(self, region: Region) -> None:
         self.revision += 1
@@ -217,6 +248,12 @@ class Progress:
         self.decided.pop(region, None)
         for stage in region.stages:
             self.ready[stage.kind.name].pop(stage, None)
+            if not self.stages[stage].has_finished:
+                self._let_go_of_inputs(stage)
+
+
+def streams(edges: Iterable[Edge]) -> Iterator[Edge]:
+    return (edge for edge in edges if edge.transport == "Stream")
 
 
 def _awaited(stage: Stage) -> Iterator[Stage]:

@@ -1,7 +1,8 @@
 """The order in which waiting runs get their turn."""
 
 import heapq
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
 from itertools import count
 
 from graphfarm.scheduler.state import Agenda, Run
@@ -42,14 +43,17 @@ class Turnstile:
     def __init__(self, agenda: Agenda) -> None:
         self._agenda = agenda
         self._inside: defaultdict[tuple[str, str], set[Run]] = defaultdict(set)
-        self._waiting: defaultdict[tuple[str, str], dict[Run, None]] = defaultdict(dict)
+        self._waiting: defaultdict[tuple[str, str], OrderedDict[Run, None]] = defaultdict(OrderedDict)
 
-    def join(self, run: Run) -> None:
-        if run.started_at is None:
-            self._waiting[_graph(run)][run] = None
-        else:
-            self._inside[_graph(run)].add(run)
-        self._let_through(_graph(run))
+    def join(self, runs: Sequence[Run]) -> None:
+        """Those that an earlier operator has let through keep their places."""
+        for run in runs:
+            if run.started_at is None and not run.drones:
+                self._waiting[_graph(run)][run] = None
+            else:
+                self._inside[_graph(run)].add(run)
+        for run in runs:
+            self._let_through(_graph(run))
 
     def holds_back(self, run: Run) -> bool:
         return run in self._waiting.get(_graph(run), ())

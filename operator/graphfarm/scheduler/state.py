@@ -1,6 +1,7 @@
 """Runs and drones as the scheduler knows them, and its agenda."""
 
 import heapq
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
@@ -37,7 +38,8 @@ class Drone:
     task_deadline: float = inf
     is_aborting: bool = False
     is_draining: bool = False  # it takes no further task
-    spools: dict[Spool, None] = field(default_factory=dict)  # on its own disk, with readers still to come
+    spools: OrderedDict[Spool, None] = field(default_factory=OrderedDict)  # on its own disk, with readers to come
+    garbage: list[Spool] = field(default_factory=list)  # on its own disk, and yet to be discarded
     revision: int = 0  # of its run, with its last result in it
     problem: str | None = None  # why it does not start
     wakes_at: float = inf
@@ -67,6 +69,11 @@ class Run:
         if self.finished_at is not None:
             return self.progress.ending or Phase.SUCCEEDED
         return Phase.QUEUED if self.started_at is None else Phase.RUNNING
+
+    @property
+    def is_over(self) -> bool:
+        """Whether a new operator would also find it finished."""
+        return self.finished_at is not None and self.stored >= self.progress.revision
 
     @property
     def rank(self) -> float:
@@ -100,7 +107,8 @@ class Agenda:
         self.actions.append(action)
 
     def review(self, *subjects: Run | Drone | None) -> None:
-        self.pending |= {subject: None for subject in subjects if subject}
+        for subject in filter(None, subjects):
+            self.pending[subject] = None
 
     def has_come(self, at: float, subject: Run | Drone) -> bool:
         """If not, the subject is reviewed when it has."""
