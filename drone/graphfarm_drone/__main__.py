@@ -6,8 +6,10 @@ Without it, that comes as a line on standard input, so that a drone can load its
 
 import json
 import os
+import shutil
 import signal
 import sys
+import traceback
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,15 +25,19 @@ def main(work: str, host: str, port: str, link: str | None = None) -> NoReturn:
 
     supervisor = Supervisor(Path(work), host, int(port))
 
-    def end(problem: str | None) -> NoReturn:
-        supervisor.kill_worker()
-        if problem:
-            print(problem, file=sys.stderr, flush=True)
-        os._exit(1 if problem else 0)  # no thread or library may hold up a drone that holds a thread of the farm
-
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-    settings = link or sys.stdin.readline()
-    end(Link(**json.loads(settings)).serve(supervisor) if settings else None)
+    status = 1
+    try:
+        settings = link or sys.stdin.readline()
+        problem = Link(**json.loads(settings)).serve(supervisor) if settings else None
+        status = 1 if problem else 0
+        print(problem or "Done", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        supervisor.kill_worker()
+        shutil.rmtree(work, ignore_errors=True)
+        os._exit(status)  # no thread or library may hold up a drone, which holds a thread of the farm
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ _MOST_MESSAGE = 4000
 
 
 class Runner:
-    """One worker. It is replaced after user code, a failure or an abort."""
+    """One worker. It is replaced after user code, an abort and most failures."""
 
     def __init__(self, spools: Path, temp: Path) -> None:
         shutil.rmtree(temp, ignore_errors=True)

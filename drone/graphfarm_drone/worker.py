@@ -34,7 +34,9 @@ def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoRe
             welcome, task = Welcome.FromString(serialized_welcome), Task.FromString(serialized_task)
             os.environ.update(welcome.environment)
             result = Performer(welcome, spools, _RowCounter(orders).add).perform(task)
-            is_clean = result.outcome == Result.DONE and not runs_user_code(task.steps)
+            # After a failure, a thread may still be waiting for an input.
+            has_inputs = any(source.HasField("spool") for step in task.steps for source in step.inputs)
+            is_clean = not (runs_user_code(task.steps) or (has_inputs and result.outcome != Result.DONE))
             orders.send((result.SerializeToString(), is_clean))
     os._exit(0)
 

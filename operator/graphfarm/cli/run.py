@@ -35,19 +35,20 @@ async def _run_all(processes: Processes, runs: Sequence[PlannedRun], data: Path 
             start, folder = time.monotonic(), data or run.folder
             with open_display() as display:
                 status = await farm.run(run.name, run.graph, run.plan, folder, display.show)
-            _summarise(run, status, folder, time.monotonic() - start)
+            drones = f"{processes.taken} {'drone' if processes.taken == 1 else 'drones'}"
+            _summarise(run, status, folder, f"{time.monotonic() - start:.2f} s, with {drones}")
             if status.phase is not Phase.SUCCEEDED:
                 break
     return status.phase is Phase.SUCCEEDED
 
 
-def _summarise(run: PlannedRun, status: GraphRunStatus, folder: Path, seconds: float) -> None:
+def _summarise(run: PlannedRun, status: GraphRunStatus, folder: Path, cost: str) -> None:
     click.echo(table(status.nodes), color=False if os.environ.get("NO_COLOR") else None)
     for step, node in zip(run.plan.steps, status.nodes, strict=True):
         if isinstance(step.type, Write) and node.phase == "Succeeded":
             click.echo(f"Wrote {node.rows:,} {'row' if node.rows == 1 else 'rows'} to {folder / step.type.path}")
     if status.phase is Phase.SUCCEEDED:
-        click.echo(f"{run.name} succeeded in {seconds:.2f} s")
+        click.echo(f"{run.name} succeeded in {cost}")
     else:
         outcome = "failed" if status.phase is Phase.FAILED else "was cancelled"
         click.echo(f"{run.name} {outcome}: {status.ledger.cause if status.ledger else status.message}", err=True)

@@ -18,10 +18,12 @@ class Processes:
     def __init__(self) -> None:
         self._folder = TemporaryDirectory(prefix="graphfarm-", ignore_cleanup_errors=True)
         self._live: set[Process] = set()
+        self.taken = 0
         self._spare: Process | None = self._spawn()
 
     def take(self) -> Process:
         """It waits for its link on standard input."""
+        self.taken += 1
         spare, self._spare = self._spare, None
         return spare or self._spawn()
 

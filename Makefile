@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test test-cluster lint generate
+
+demo: $(VENV)/installed
+	$(BIN)/graphfarm run examples/billing/sample-data.yaml examples/billing/reconcile.yaml
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -q
+
+test-cluster: $(VENV)/installed-dev
+	$(BIN)/pytest tests/cluster -v --tb=short
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: $(VENV)/installed-dev
+	$(BIN)/python tools/generate.py
+	$(BIN)/python tools/node_reference.py
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) --editable '.[dev]'
+	touch $@
