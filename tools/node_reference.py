@@ -24,7 +24,10 @@ A node has a `name`, exactly one of the types below, and under `from` its inputs
 other than the first.
 
 - **SQL.** Settings marked SQL are DuckDB expressions. In them, `$day` is the value of the parameter `day`: always a
-  string, never code. In other settings, `${day}` is replaced by the value, and `$${` stands for `${`.
+  value, never code. In other settings, `${day}` is replaced by the value, and `$${` stands for `${`.
+- **Numbers as parameters.** A value is a string that takes the type of what stands beside it, but it is never rounded
+  to fit: `0.005` is an exact number in arithmetic and beside `<`, `>` or `BETWEEN`. Where it could as well be text,
+  such as beside `=`, a value with a fraction needs a cast: `$rate::DECIMAL(18, 3)` or `$rate::VARCHAR`.
 - **Commas.** Inside `[ ]`, YAML splits `round(x, 2)` at the comma. Quote such an item, or write the list with dashes.
 - **Names.** Letter case does not matter in a column name, and no result may have the same name twice.
 - **Order.** The order of a file or a `sort` survives every node that does not say otherwise, and reaches `write`.

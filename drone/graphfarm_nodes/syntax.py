@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from graphfarm_nodes.arguments import Role, written
 from graphfarm_nodes.demand import NOTHING, Demand
 from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.query import literal
@@ -47,7 +48,7 @@ class Syntax:
     ctes: frozenset[str]
     constructs: frozenset[str]  # such as WINDOW, SUBQUERY and COLUMNS
     strings: frozenset[str]
-    parameters: tuple[tuple[str, int, int], ...]  # name, first byte, length
+    parameters: tuple[tuple[str, int, int, Role], ...]  # name, first byte, length
 
     def needs(self, wanted: Demand) -> Demand:
         """What this SQL uses of its input, when `wanted` is what others use of its result."""
@@ -59,15 +60,15 @@ class Syntax:
         return Demand(self.demand.columns, interpreted)
 
     def with_values(self, values: Mapping[str, str]) -> str:
-        """The text with each `$name` replaced by a string literal. The parser has found each where a value stands."""
+        """The text with each `$name` replaced by a literal. The parser has found each where a value stands."""
         for name in values:
             if f"${name}" in self.strings or any(f"${{{name}}}" in string for string in self.strings):
                 raise NodeError(f"in SQL, write the parameter as ${name}, outside quotes; join it to text with ||")
         text = self.text.encode()
-        for name, start, length in sorted(self.parameters, key=lambda found: found[1], reverse=True):
+        for name, start, length, role in sorted(self.parameters, key=lambda found: found[1], reverse=True):
             if name not in values:
                 raise NodeError(f"unknown parameter '{name}'{did_you_mean(name, values)}")
-            text = text[:start] + f"({literal(values[name])})".encode() + text[start + length :]
+            text = text[:start] + written(name, values[name], role).encode() + text[start + length :]
         return text.decode()
 
 
@@ -114,8 +115,13 @@ def parse(clause: Clause, text: str) -> Syntax:
         strings=frozenset(tree.get("text", "") for tree in trees if tree.get("kind") == "STRING"),
         parameters=tuple(
             {
-                (tree["identifier"], tree["query_location"] - len(prefix), tree["query_location_length"])
-                for tree in trees
+                (
+                    tree["identifier"],
+                    tree["query_location"] - len(prefix),
+                    tree["query_location_length"],
+                    Role.under(parent, takes_text=not _interprets(parent, clause)),
+                )
+                for tree, parent in pairs
                 if tree.get("class") == "PARAMETER"
             }
         ),

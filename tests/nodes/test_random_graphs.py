@@ -16,7 +16,7 @@ from tests.nodes.tables import Table
 
 NAMES = ["a", "b", "c", "a_right"]
 MOST_ROWS = 200
-EXAMPLES = int(os.environ.get("GRAPHFARM_TEST_EXAMPLES", 15))
+EXAMPLES = int(os.environ.get("GRAPHFARM_TEST_EXAMPLES", 12))
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Turns steps into views. Each is bound by itself, so that an error names its node even inside a fused stage."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation, quote
 from graphfarm_nodes.types.read import Read
 
+_MAY_COLLATE = re.compile(r"\bcollate\b", re.IGNORECASE)
 _RARE = "wae"  # a collation that clashes with any other
 
 
@@ -120,7 +122,7 @@ class Binder:
             raise NodeError(explain(error, [name for source in sources for name in source.columns])) from None
         require_distinct(relation.columns)
         view = replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
-        if "collate" in sql.lower():
+        if _MAY_COLLATE.search(sql):
             self._refuse_collations(view)
         return view
 

@@ -54,3 +54,28 @@ cases:
     nodes:
       - {name: result, from: [items], derive: {columns: [price * 2]}}
     refused: write 'price * 2 AS name'
+
+  - case: a parameter is not rounded to the type beside it
+    parameters: {rate: "1.5", tolerance: "0.054", count: "-3"}
+    nodes:
+      - name: result
+        from: [items]
+        derive:
+          columns:
+            - id * $rate AS scaled
+            - price -$count AS shifted
+            - price >= $tolerance AS beyond
+            - id BETWEEN $rate AND 2 OR id = $rate::DECIMAL(18, 1) AS within
+            - concat(name, $rate) AS name
+    rows:
+      result: |
+        id | price | name | scaled | shifted | beyond | within
+        2 | 10.00 | nut1.5  | 3.0 | 13.00 | true  | true
+        1 | 0.05  | bolt1.5 | 1.5 | 3.05  | false | false
+        3 | 1.00  | nut1.5  | 4.5 | 4.00  | true  | false
+
+  - case: a fraction that may be a number or text
+    parameters: {wanted: "1.50"}
+    nodes:
+      - {name: result, from: [items], derive: {columns: [id = $wanted AS chosen]}}
+    refused: here $wanted could be the number 1.50 or text; say which, with $wanted::DECIMAL(18, 2) or $wanted::VARCHAR

@@ -138,7 +138,7 @@ cases:
       - name: result
         python:
           code: |
-            import dataclasses, pickle
+            import dataclasses, duckdb, pickle
 
             @dataclasses.dataclass
             class Rate:
@@ -146,7 +146,7 @@ cases:
 
             def process():
                 rate = pickle.loads(pickle.dumps(Rate(int(open("rate.txt").read()))))
-                return [dataclasses.asdict(rate)]
+                return duckdb.sql(f"SELECT {rate.percent} AS percent")
     rows:
       result: |
         percent
@@ -157,11 +157,11 @@ cases:
       - name: mine
         python:
           code: |
-            import pyarrow as pa
+            import duckdb
 
             def process():
-                yield pa.table({"rate": pa.array([0.5], pa.float32())})
-                yield pa.table({"rate": [0.1]})
+                yield duckdb.sql("SELECT 0.5::FLOAT AS rate")
+                yield duckdb.sql("SELECT 0.1::DOUBLE AS rate")
     fails: mine
     says: ["its column 'rate' is float in one batch and double in another"]
 
@@ -170,11 +170,11 @@ cases:
       - name: mine
         python:
           code: |
-            import pyarrow as pa
+            import duckdb
 
             def process():
-                yield pa.table({"zip": [7]})
-                yield pa.table({"zip": ["007"]})
+                yield duckdb.sql("SELECT 7::BIGINT AS zip")
+                yield duckdb.sql("SELECT '007' AS zip")
     fails: mine
     says: ["its column 'zip' is int64 in one batch and string in another"]
 
@@ -183,11 +183,11 @@ cases:
       - name: mine
         python:
           code: |
-            import pyarrow as pa
+            import duckdb
 
             def process():
-                yield pa.table({"id": [1]})
-                yield pa.table({"id": [2], "note": ["late"]})
+                yield duckdb.sql("SELECT 1 AS id")
+                yield duckdb.sql("SELECT 2 AS id, 'late' AS note")
     fails: mine
     says: ["a later batch has the column 'note'"]
 
