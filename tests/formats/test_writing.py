@@ -4,11 +4,12 @@ import gzip
 import io
 import json
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal as D
 from itertools import count
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -71,6 +72,13 @@ def test_sums_reach_parquet_exactly(folder):
     assert pq.read_table(folder.write("out.parquet", select)).to_pylist() == [
         {"total": total, "list": [total], "struct": {"HUGEINT": total}}
     ]
+
+
+def test_an_interval_is_not_rounded(folder):
+    folder.write("out.parquet", "SELECT INTERVAL '1.001 seconds' AS wait")
+    assert folder.read("out.parquet").rows == [(timedelta(milliseconds=1001),)]
+    with pytest.raises(duckdb.Error, match="would round"):
+        folder.write("out.parquet", "SELECT INTERVAL '1.000001 seconds' AS wait")
 
 
 def test_json_is_exact_and_valid(folder):

@@ -25,7 +25,7 @@ _HUGEINT = re.compile(r'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|\b(U?HUGEINT|BIGNUM)\
 def write(settings: Write, rows: Relation, path: Path, workspace: Workspace) -> int:
     match settings.format_of(settings.path):
         case "parquet":
-            return _copy(_select(rows, _portable), path, "FORMAT parquet", workspace)
+            return _copy(_select(rows, _for_parquet), path, "FORMAT parquet", workspace)
         case "arrow":
             return _write_arrow(settings, _select(rows, _portable), path, workspace)
         case "xlsx":
@@ -54,6 +54,13 @@ def _portable(column: str, datatype: str) -> str:
     """DuckDB would write its widest integers to Parquet as floats."""
     exact = _HUGEINT.sub(lambda found: f"DECIMAL({MOST_DIGITS}, 0)" if found[1] else found[0], datatype)
     return cast(column, None if exact == datatype else exact)
+
+
+def _for_parquet(column: str, datatype: str) -> str:
+    if datatype == "INTERVAL":
+        problem = f"Parquet would round the interval {column} to milliseconds; write epoch({column}) instead"
+        return f"if(microsecond({column}) % 1000 <> 0, error({literal(problem)}), {column})"
+    return _portable(column, datatype)
 
 
 def _as_field(column: str, datatype: str, settings: Write) -> str:
