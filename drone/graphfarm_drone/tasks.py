@@ -11,6 +11,7 @@ from graphfarm_drone import formats
 from graphfarm_drone.exchange.reader import BrokenSpoolError, SpoolReader, from_drone, from_folder
 from graphfarm_drone.exchange.writer import Budget, SpoolWriter
 from graphfarm_drone.scratch import Scratch, claim
+from graphfarm_drone.seals import seal
 from graphfarm_drone.stage import StepError, run_stage
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
@@ -27,8 +28,14 @@ class Performer:
 
     def perform(self, task: Task) -> Result:
         result, start = Result(id=task.id), time.monotonic()
+        verbs = {
+            TaskId.RUN: self._run,
+            TaskId.COMMIT: self._commit,
+            TaskId.SWEEP: self._sweep,
+            TaskId.CHECK: self._check,
+        }
         try:
-            {TaskId.RUN: self._run, TaskId.COMMIT: self._commit, TaskId.SWEEP: self._sweep}[task.id.verb](task, result)
+            verbs[task.id.verb](task, result)
         except Exception as error:
             broken = next((reader.error for reader in self._readers.values() if reader.error), error)
             if isinstance(broken, BrokenSpoolError):
@@ -50,6 +57,7 @@ class Performer:
         budget = Budget(self._spools, self._welcome.spool_limit if task.outputs else 0)
         writers = {output.port: self._writer(output, budget) for output in task.outputs}
         staged = _claimed(self._staging(task)) / _STAGED if task.staged else None
+        result.seal = seal(task.steps[:-1] if staged else task.steps, self._scratch.data)
         with TemporaryDirectory(ignore_cleanup_errors=True) as temp:
             workspace = Workspace.open(self._scratch.data, Path(temp), self._welcome.memory_limit)
             with workspace.db:
@@ -62,11 +70,15 @@ class Performer:
         result.rejects.update(summary.rejects)
         result.fetched_bytes = sum(self._readers[key].bytes for key, source in inputs.items() if source.spool.address)
 
-    def _commit(self, task: Task, _: Result) -> None:
+    def _commit(self, task: Task, result: Result) -> None:
         # The folder outlives its content, and so tells a repeated commit from a loss.
         if not (staging := self._staging(task)).is_dir():
             raise NodeError(f"what it staged in {staging} has been removed")
         formats.publish(staging / _STAGED, self._target(task.steps[-1]))
+        self._check(task, result)
+
+    def _check(self, task: Task, result: Result) -> None:
+        result.seal = seal(task.steps, self._scratch.data)
 
     def _sweep(self, task: Task, result: Result) -> None:
         result.scratch_runs.extend(self._scratch.sweep(map(self._target, task.steps), task.dead_runs))

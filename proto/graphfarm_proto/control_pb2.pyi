@@ -133,9 +133,11 @@ class TaskId(_message.Message):
         RUN: _ClassVar[TaskId.Verb]
         COMMIT: _ClassVar[TaskId.Verb]
         SWEEP: _ClassVar[TaskId.Verb]
+        CHECK: _ClassVar[TaskId.Verb]
     RUN: TaskId.Verb
     COMMIT: TaskId.Verb
     SWEEP: TaskId.Verb
+    CHECK: TaskId.Verb
     VERB_FIELD_NUMBER: _ClassVar[int]
     STAGE_FIELD_NUMBER: _ClassVar[int]
     PARTITION_FIELD_NUMBER: _ClassVar[int]
@@ -230,7 +232,7 @@ class Discard(_message.Message):
     def __init__(self, spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects", "scratch_runs")
+    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects", "scratch_runs", "seal")
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         DONE: _ClassVar[Result.Outcome]
@@ -258,6 +260,7 @@ class Result(_message.Message):
     FETCHED_BYTES_FIELD_NUMBER: _ClassVar[int]
     REJECTS_FIELD_NUMBER: _ClassVar[int]
     SCRATCH_RUNS_FIELD_NUMBER: _ClassVar[int]
+    SEAL_FIELD_NUMBER: _ClassVar[int]
     id: TaskId
     outcome: Result.Outcome
     node: str
@@ -268,4 +271,5 @@ class Result(_message.Message):
     fetched_bytes: int
     rejects: _containers.ScalarMap[str, int]
     scratch_runs: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ..., scratch_runs: _Optional[_Iterable[str]] = ...) -> None: ...
+    seal: int
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ..., scratch_runs: _Optional[_Iterable[str]] = ..., seal: _Optional[int] = ...) -> None: ...

@@ -47,7 +47,9 @@ def task(start: Start, addresses: Mapping[str, str]) -> pb.Task:
     stage = plan.by_name[start.task.stage]
     if stage.is_sink:
         message.staged = f"{attempt}-{digest(stage.name)}"
-    steps = {step.name: _step(step, stage) for step in (stage.steps if start.task.verb is Verb.RUN else [stage.root])}
+    steps = {
+        step.name: _step(step, stage) for step in ([stage.root] if start.task.verb is Verb.COMMIT else stage.steps)
+    }
     for source, holder in start.inputs.items():
         address = "" if holder in (None, start.drone) else addresses[str(holder)]
         steps[source.edge.step].inputs[source.edge.position].spool.CopyFrom(spool(source, address))
