@@ -46,3 +46,12 @@ def farm(threads, **settings):
     elif isinstance(threads, dict):
         threads = [{"name": name, "threads": count} for name, count in threads.items()]
     return validate(FarmSpec, {"servers": threads, **settings})
+
+
+def chain(count, **settings):
+    return plan(node("n0"), *(node(f"n{index}", f"n{index - 1}") for index in range(1, count)), **settings)
+
+
+def of_kinds(count):
+    """A chain in which each node needs its own kind of drone."""
+    return plan(*(node(f"n{i}", *[f"n{i - 1}"][:i], kind=f"kind{i}") for i in range(count)))

@@ -1,5 +1,6 @@
 """Says what the scheduler knows of a run, as its status."""
 
+import json
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -9,6 +10,7 @@ from graphfarm.scheduler.progress import Progress
 from graphfarm.scheduler.state import Run
 
 _LONGEST_MESSAGE = 2000
+_LONGEST_LOG = 32_000
 _ALL_MESSAGES = 100_000  # shared among the failed nodes, to keep the object well within what the API server stores
 
 
@@ -27,7 +29,7 @@ def report(run: Run) -> GraphRunStatus:
         started_at=timestamp(run.started_at),
         finished_at=timestamp(run.finished_at),
         nodes=nodes,
-        log=progress.log or None,
+        log=_shorten(progress.log[::-1], _LONGEST_LOG)[::-1] or None,
         ledger=Ledger(regions=regions, ending=progress.ending, cause=cause or None),
     )
 
@@ -93,18 +95,22 @@ def _culprit(step: Step, blame: dict[str, str]) -> str | None:
 
 def _record(progress: Progress, region: Region) -> RegionRecord:
     state = progress.regions[region]
+    is_settled = state.state in ("Done", "Failed", "Dropped")
     is_undecided = state.state not in ("Decided", "Done")
     return RegionRecord(
         name=region.name,
         attempt=state.attempt,
         state=state.state,
         losses=state.losses,
-        failures=dict(state.failures),
+        failures={} if is_settled else dict(state.failures),
         finished=[stage.name for stage in region.stages if is_undecided and progress.stages[stage].has_finished],
         dropped_for=state.dropped_for,
     )
 
 
 def _shorten(text: str, most_bytes: int) -> str:
-    encoded = text.encode()
-    return text if len(encoded) <= most_bytes else encoded[:most_bytes].decode(errors="ignore") + "…"
+    """Counts bytes as JSON has them, where one character can take twelve."""
+    kept = text[:most_bytes]
+    while (size := len(json.dumps(kept)) - len('""')) > most_bytes:
+        kept = kept[: len(kept) * most_bytes // size]
+    return text if kept == text else f"{kept}…"

@@ -7,16 +7,16 @@ from graphfarm.api.status import Phase
 from graphfarm.scheduler.actions import Store
 from graphfarm.scheduler.capacity import Capacity
 from graphfarm.scheduler.fleet import Fleet
-from graphfarm.scheduler.queue import FarmQueue
+from graphfarm.scheduler.queue import Ranking
 from graphfarm.scheduler.state import Agenda, Run
 
-_MOST_OVERTAKEN = 16  # how far down a queue to look for runs that can use the servers which those ahead cannot
+MOST_OVERTAKEN = 16  # how far down a queue to look for runs that can use the servers which those ahead cannot
 
 
 class Admission:
     def __init__(self, agenda: Agenda, capacity: Capacity, fleet: Fleet) -> None:
         self._agenda, self._capacity, self._fleet = agenda, capacity, fleet
-        self.queues: defaultdict[str, FarmQueue] = defaultdict(FarmQueue)
+        self.queues: defaultdict[str, Ranking] = defaultdict(Ranking)
         self.parked: dict[Run, None] = {}  # they would not fit even on an empty farm, so they hold up nobody
         self.claimed: dict[str, set[str]] = {}  # by farm: the servers that the head of its queue waits for
 
@@ -30,21 +30,26 @@ class Admission:
         else:
             self.queues[run.job.farm].add(run)
             run.waiting = f"Waiting for a free thread of Farm '{run.job.farm}'"
+            if mounted := {server for pool in run.needed_pools for server in self._capacity.mounted_on(pool)}:
+                run.waiting += f", or for its claims to come free on {', '.join(sorted(mounted))}"
 
     def withdraw(self, run: Run) -> None:
         self.parked.pop(run, None)
         self.queues[run.job.farm].discard(run)
 
     def admit(self) -> None:
-        """Farms take turns by the rank of their heads, since they may share a server's cap."""
+        """Farms take turns by the rank of their heads, since they may share a server's cap or a claim."""
         self.claimed.clear()
         capped: set[str] = set()
+        awaited: set[str] = set()  # mounted claims, which must come free before they can move to another farm
         queues = [(queue.head.rank, name, queue) for name, queue in self.queues.items() if queue]
         for _, name, queue in sorted(queues):
             claimed = self.claimed[name] = set(capped)
-            self._admit_from(name, queue, claimed)
+            blocked = self._admit_from(name, queue, claimed, awaited)
             if len(queues) > 1:
                 capped.update(server for server in claimed if self._capacity.cap(server) is not None)
+                pools = (pool for run in blocked for pool in run.needed_pools if self._capacity.mounted_on(pool))
+                awaited.update(*(pool.claims for pool in pools))
 
     def hire(self, run: Run, kinds: Sequence[str], avoid: Collection[str] = ()) -> bool:
         """Gives the run one more drone of each kind, warm ones first, or none at all."""
@@ -63,6 +68,11 @@ class Admission:
             self._fleet.launch(run, kind, server)
         return True
 
+    def is_exhausted(self, farm: str, claimed: set[str]) -> bool:
+        """Whether nobody could be hired outside the claimed servers."""
+        is_full = self._capacity.farms[farm].free.keys() <= claimed
+        return is_full and all(drone.server in claimed or drone.farm != farm for drone in self._fleet.warm)
+
     def most_drones(self, run: Run) -> int | None:
         spec = self._capacity.farms[run.job.farm].spec
         return min(filter(None, [run.job.threads, spec.threads_per_run if spec else None]), default=None)
@@ -73,27 +83,29 @@ class Admission:
         for drone in [drone for drone in self._fleet.warm if drone.server in servers][: max(count, 0)]:
             self._fleet.stop(drone)
 
-    def _admit_from(self, name: str, queue: FarmQueue, claimed: set[str]) -> None:
+    def _admit_from(self, name: str, queue: Ranking, claimed: set[str], awaited: set[str]) -> list[Run]:
+        """Returns the runs at the head that must wait."""
         farm, blocked = self._capacity.farms[name], list[Run]()
-        while queue and len(blocked) < _MOST_OVERTAKEN:
-            run = queue.head
+        while queue and len(blocked) < MOST_OVERTAKEN:
+            run, pools = queue.head, queue.head.needed_pools
             queue.discard(run)
             if self._is_barred(run):
                 self._reconsider(run)
-            elif self.hire(run, run.needed_kinds, claimed):
+            elif not any(pool.claims & awaited for pool in pools) and self.hire(run, run.needed_kinds, claimed):
                 run.is_admitted = True
             elif self._obstacle(run):
                 self._reconsider(run)
             else:
                 blocked.append(run)
-                for pool in map(run.job.pools.__getitem__, run.needed_kinds):
+                for pool in pools:
                     claimed |= self._capacity.mounted_on(pool) or self._capacity.eligible(farm, pool)
-                if farm.free <= claimed and all(drone.server in claimed for drone in self._fleet.warm):
+                if self.is_exhausted(name, claimed):
                     break
         for run in blocked:
             queue.add(run)
         if blocked and self._fleet.warm:
             self.evict_warm(claimed, max(len(queue), len(blocked[0].needed_kinds)))
+        return blocked
 
     def _reconsider(self, run: Run) -> None:
         self.enqueue(run)
@@ -116,7 +128,7 @@ class Admission:
 
     def _obstacle(self, run: Run) -> str | None:
         name, farm = run.job.farm, self._capacity.farms[run.job.farm]
-        pools, refused = [run.job.pools[kind] for kind in run.needed_kinds], self._fleet.refusals.of(run)
+        pools, refused = run.needed_pools, self._fleet.refusals.of(run)
         if farm.spec is None:
             return f"Waiting for Farm '{name}', which does not exist"
         if barred := self._is_barred(run):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from graphfarm.api.status import GraphRunStatus, Ledger, RegionRecord
+from graphfarm.api.status import GraphRunStatus, Ledger, Phase, RegionRecord
 from graphfarm.compiler.plan import Region, Stage
 from graphfarm.scheduler.dispatch import Dispatcher, leaves_scratch
 from graphfarm.scheduler.events import DroneConnected, DroneDisconnected, DroneFound, Event, RunCancelled, TaskEnded
@@ -17,6 +17,7 @@ from graphfarm.scheduler.state import Drone, Life, Run
 Reports = Mapping[Task, tuple[Drone, Result | None]]  # without a result, the task is still running
 
 _UNSTARTED = RegionRecord(name="", attempt=0, state="Waiting")
+_JUST_OPENED = {"state": "Open", "finished": []}
 
 
 class Takeover:
@@ -26,7 +27,7 @@ class Takeover:
         self._fleet, self._dispatcher, self._runs = fleet, dispatcher, runs
         self._launched_for: dict[str, str | None] = {}
         self._hellos: dict[str, DroneConnected] = {}
-        self._deferred: list[Event] = []
+        self._cancels: dict[str, str] = {}  # by run: the reason
 
     @property
     def is_complete(self) -> bool:
@@ -44,13 +45,12 @@ class Takeover:
             case TaskEnded(name, result) if hello := self._hellos.get(name):
                 self._hellos[name] = replace(hello, running=None, results=[*hello.results, result])
             case RunCancelled():
-                self._deferred.append(event)
+                self._cancels[event.uid] = event.reason
             case _:
                 return False
         return True
 
-    def finish(self, now: float) -> list[Event]:
-        """Returns the events that had to wait."""
+    def finish(self, now: float) -> None:
         for drone in list(self._fleet.drones.values()):
             if not (hello := self._hellos.get(drone.name)) or drone.life is Life.STOPPING:
                 self._fleet.stop(drone)
@@ -63,11 +63,9 @@ class Takeover:
             else:
                 drone.task = hello.running
                 self._fleet.release(drone)
-        for run in self._runs.values():
-            if run.job.stored or run.drones:
-                _adopt(run, self._hellos, self._dispatcher, now)
+        for uid, run in self._runs.items():
+            _adopt(run, self._hellos, self._cancels.get(uid), self._dispatcher, now)
         self._suspect_commits()
-        return self._deferred
 
     def _suspect_commits(self) -> None:
         """A drone that is not accounted for may be committing anything that is decided."""
@@ -97,7 +95,7 @@ def restore_summary(run: Run, stored: GraphRunStatus) -> None:
             run.littered[stage.kind.name] = ()
 
 
-def _adopt(run: Run, hellos: Mapping[str, DroneConnected], dispatcher: Dispatcher, now: float) -> None:
+def _adopt(run: Run, hellos: Mapping[str, DroneConnected], cancel: str | None, tasks: Dispatcher, now: float) -> None:
     progress, stored = run.progress, run.job.stored or GraphRunStatus()
     ledger = stored.ledger or Ledger()
     progress.ending, progress.cause, progress.log = ledger.ending, ledger.cause or "", stored.log or ""
@@ -113,17 +111,25 @@ def _adopt(run: Run, hellos: Mapping[str, DroneConnected], dispatcher: Dispatche
         if stage := run.job.plan.by_name.get(task.stage):
             attempts[stage.region] = max(attempts[stage.region], task.attempt)
             run.started_at = now if run.started_at is None else run.started_at
-    # What was stored goes first: a failure that only a drone knows of must not drop a region that is decided.
-    records |= {region.name: _UNSTARTED for region in run.job.plan.regions if region.name not in records}
-    for region in sorted(run.job.plan.regions, key=lambda region: records[region.name].state in ("Waiting", "Open")):
-        record = records[region.name]
-        if record.state in ("Waiting", "Open") and attempts[region] > record.attempt:
-            record = record.model_copy(update={"attempt": attempts[region], "state": "Open", "finished": []})
-        _replay(run, region, record, reports, dispatcher, now)
+            if leaves_scratch(stage):
+                run.littered[stage.kind.name] = ()
+    # What is settled goes first: neither a cancel nor a failure that only a drone knows of may drop a decided region.
+    undecided = []
+    for region in run.job.plan.regions:
+        if (record := records.get(region.name, _UNSTARTED)).state not in ("Waiting", "Open"):
+            _replay(run, region, record, reports, tasks, now)
+        elif attempts[region] > record.attempt:
+            undecided.append((region, record.model_copy(update={"attempt": attempts[region], **_JUST_OPENED})))
+        else:
+            undecided.append((region, record))
+    if cancel:
+        progress.end(Phase.CANCELLED, cancel)
+    for region, record in undecided:
+        _replay(run, region, record, reports, tasks, now)
     for drone in run.drones.values():
         running = hellos[drone.name].running
         if running and running.verb is Verb.COMMIT and running.stage in run.job.plan.by_name:
-            dispatcher.assign(run, drone, running)
+            tasks.assign(run, drone, running)
         drone.task = running
         drone.revision = progress.revision
 
@@ -134,11 +140,10 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
     if record.state in ("Failed", "Dropped"):
         progress.settle(region, record.state)
         state.dropped_for = record.dropped_for
+    if state.state in ("Failed", "Dropped"):
         for stage in region.stages:
             progress.stages[stage].has_finished = stage.name in record.finished
-    if record.state in ("Waiting", "Failed", "Dropped") or region not in progress.due:
-        return
-    if record.attempt < progress.earliest_attempt(region):
+    if record.state == "Waiting" or region not in progress.due or record.attempt < progress.earliest_attempt(region):
         return
     progress.open(region, record.attempt, now)
     for stage in region.stages:

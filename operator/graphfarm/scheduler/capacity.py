@@ -1,13 +1,17 @@
 """The books: how many threads each farm has on each server, and which are in use."""
 
+from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from graphfarm.api.farm import FarmSpec
 from graphfarm.scheduler.facts import Pool, Server
 
 _MOST_TRIES = 20_000  # bounds the search for a placement
+
+Load = tuple[float, int, str]  # a server's share of the farm's threads in use, its drones over all farms, its name
 
 
 @dataclass
@@ -15,7 +19,8 @@ class Farm:
     spec: FarmSpec | None = None  # none once it is deleted, while its drones finish
     threads: dict[str, int] = field(default_factory=dict)
     used: Counter[str] = field(default_factory=Counter)
-    free: set[str] = field(default_factory=set)  # the servers that have room
+    free: dict[str, Load] = field(default_factory=dict)  # the servers that have room
+    by_load: list[Load] = field(default_factory=list)  # the same, the least loaded first
     eligible: dict[Pool, frozenset[str]] = field(default_factory=dict)
 
 
@@ -71,19 +76,18 @@ class Capacity:
     def place(self, farm: Farm, pools: Sequence[Pool], avoid: Collection[str]) -> list[str] | None:
         """A server for each pool, the least loaded first, or none at all."""
 
-        def load(server: str) -> tuple[float, int, str]:
-            return farm.used[server] / farm.threads[server], self.used[server], server
-
         def options(pool: Pool) -> list[str]:
-            mounted = self.mounted_on(pool)
-            free = (farm.free & self.eligible(farm, pool)).difference(avoid)
-            return sorted((server for server in free if mounted <= {server}) if mounted else free, key=load)
+            mounted, eligible = self.mounted_on(pool), self.eligible(farm, pool)
+            if len(mounted) > 1:
+                return []
+            free = mounted & farm.free.keys() if mounted else (server for _, _, server in farm.by_load)
+            return _enough(pools, (server for server in free if server in eligible and server not in avoid))
 
         return _assign(pools, [options(pool) for pool in pools], lambda server: self.room(farm, server))
 
     def could_hold(self, farm: Farm, pools: Sequence[Pool], avoid: Collection[str]) -> bool:
         """Whether the farm would take all at once, if it were empty."""
-        options = [self.eligible(farm, pool).difference(avoid) for pool in pools]
+        options = [_enough(pools, (name for name in self.eligible(farm, pool) if name not in avoid)) for pool in pools]
         return _assign(pools, options, farm.threads.__getitem__) is not None
 
     def _rate(self, farm: Farm, name: str) -> None:
@@ -98,10 +102,17 @@ class Capacity:
         self._note_room(farm, name)
 
     def _note_room(self, farm: Farm, server: str) -> None:
+        if load := farm.free.pop(server, None):
+            del farm.by_load[bisect_left(farm.by_load, load)]
         if self.room(farm, server) > 0 and self.servers[server].is_ready:
-            farm.free.add(server)
-        else:
-            farm.free.discard(server)
+            farm.free[server] = farm.used[server] / farm.threads[server], self.used[server], server
+            insort(farm.by_load, farm.free[server])
+
+
+def _enough(pools: Sequence[Pool], servers: Iterable[str]) -> list[str]:
+    """With a server for each pool there is always one left, unless claims force pools together."""
+    are_tied = len(pools) > 1 and any(pool.claims for pool in pools)
+    return list(islice(servers, None if are_tied else len(pools)))
 
 
 def _assign(pools: Sequence[Pool], options: Sequence[Collection[str]], room: Callable[[str], int]) -> list[str] | None:

@@ -1,6 +1,7 @@
 """The one scheduler for all runs."""
 
 from collections.abc import Callable, Iterable
+from itertools import count
 from math import inf
 
 from graphfarm.api.status import Phase
@@ -37,6 +38,7 @@ class Scheduler:
         self._takeover: adoption.Takeover | None = adoption.Takeover(self.fleet, self._dispatcher, self.runs)
         self._takeover_ends = inf
         self._arrivals: list[Run] = []
+        self._serials = count()
         self._quotas_changed = False
 
     @property
@@ -52,9 +54,8 @@ class Scheduler:
         if self._takeover:
             self._takeover_ends = min(self._takeover_ends, now + _TAKEOVER)
             if self._takeover.is_complete or now >= self._takeover_ends:
-                takeover, self._takeover = self._takeover, None
-                for event in takeover.finish(now):
-                    self._apply(event)
+                self._takeover.finish(now)
+                self._takeover = None
         if not self._takeover:
             self._decide()
         actions, self._agenda.actions = self._agenda.actions, []
@@ -96,7 +97,7 @@ class Scheduler:
                     self._agenda.review(*self.admission.parked)
 
     def _submit(self, job: Job) -> None:
-        run = self.runs[job.uid] = Run(job, Progress(job.plan, job.stops_on_failure))
+        run = self.runs[job.uid] = Run(job, Progress(job.plan, job.stops_on_failure), next(self._serials))
         if job.stored:
             adoption.restore_summary(run, job.stored)
         if run.finished_at is None:

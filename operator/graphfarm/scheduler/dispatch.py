@@ -22,7 +22,7 @@ class Dispatcher:
     def review(self, run: Run) -> None:
         progress, agenda = run.progress, self._agenda
         for drone in run.drones.values():
-            if drone.task and progress.is_current(drone.task) and agenda.has_come(drone.task_deadline, run):
+            if drone.task and agenda.has_come(drone.task_deadline, run) and progress.is_current(drone.task):
                 stage = run.job.plan.by_name[drone.task.stage]
                 message = f"it did not finish within its timeout of {stage.timeout:g} s"
                 progress.fail(stage, stage.name, message, "", agenda.now)

@@ -1,40 +1,40 @@
 """The order in which waiting runs get their turn."""
 
-import heapq
+from bisect import bisect_left, insort
 from collections import OrderedDict, defaultdict
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
 
 from graphfarm.scheduler.state import Agenda, Run
 
+_Entry = tuple[tuple[float, ...], int, Run]
 
-class FarmQueue:
-    """The runs that wait for threads of one farm, by rank."""
+
+class Ranking:
+    """Runs by a key, the lowest first."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[float, int, Run]] = []
-        self._entries: dict[Run, int] = {}
-        self._ties = count()
+        self._entries: dict[Run, _Entry] = {}
+        self._sorted: list[_Entry] = []
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def __contains__(self, run: Run) -> bool:
-        return run in self._entries
-
-    def add(self, run: Run) -> None:
-        if run not in self._entries:
-            self._entries[run] = next(self._ties)
-            heapq.heappush(self._heap, (run.rank, self._entries[run], run))
-
-    def discard(self, run: Run) -> None:
-        self._entries.pop(run, None)
-        while self._heap and self._entries.get(self._heap[0][2]) != self._heap[0][1]:
-            heapq.heappop(self._heap)
+    def __iter__(self) -> Iterator[Run]:
+        return (run for _, _, run in self._sorted)
 
     @property
     def head(self) -> Run:
-        return self._heap[0][2]
+        return self._sorted[0][2]
+
+    def add(self, run: Run, *key: float) -> None:
+        """Among equal keys, it goes by rank."""
+        self.discard(run)
+        self._entries[run] = (*key, run.rank), run.arrival, run
+        insort(self._sorted, self._entries[run])
+
+    def discard(self, run: Run) -> None:
+        if entry := self._entries.pop(run, None):
+            del self._sorted[bisect_left(self._sorted, entry)]
 
 
 class Turnstile:

@@ -1,13 +1,15 @@
 """Keeps the right number of drones on each admitted run: replacements, extras by fair share, and releases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from itertools import islice
 from math import inf
 
-from graphfarm.scheduler.admission import Admission
+from graphfarm.scheduler.admission import MOST_OVERTAKEN, Admission
 from graphfarm.scheduler.capacity import Capacity
 from graphfarm.scheduler.dispatch import Dispatcher
 from graphfarm.scheduler.fleet import Fleet
+from graphfarm.scheduler.queue import Ranking
 from graphfarm.scheduler.state import Agenda, Drone, Life, Run
 
 PATIENCE = 0.25  # tasks that wait less are reached sooner by the drones at work than by a new one
@@ -21,15 +23,14 @@ class Staffing:
         self._agenda, self._capacity, self._fleet = agenda, capacity, fleet
         self._admission, self._dispatcher = admission, dispatcher
         self.short: dict[Run, None] = {}  # they have lost their only drone of some kind
-        self._hungry: defaultdict[str, dict[Run, None]] = defaultdict(dict)  # by farm: they could use more
-        self._rich: defaultdict[str, dict[Run, None]] = defaultdict(dict)  # by farm: they could do with fewer
+        self._hungry: defaultdict[str, Ranking] = defaultdict(Ranking)  # by farm: they could use more
+        self._rich: defaultdict[str, Ranking] = defaultdict(Ranking)  # by farm: they could do with fewer
 
     def review(self, run: Run) -> None:
-        for runs in (self.short, self._hungry[run.job.farm], self._rich[run.job.farm]):
-            runs.pop(run, None)
-        for drone in list(run.drones.values()):
-            if self._is_dispensable(run, drone):
-                self._fleet.release(drone)
+        self.short.pop(run, None)
+        self._hungry[run.job.farm].discard(run)
+        self._rich[run.job.farm].discard(run)
+        self._release_dispensable(run)
         if not run.is_admitted:
             return
         lacking = [kind for kind in run.needed_kinds if not run.crew(kind) and self._dispatcher.has_work(run, kind)]
@@ -40,15 +41,18 @@ class Staffing:
                 self._requeue(run)
             return
         if self._wanted_kind(run):
-            self._hungry[run.job.farm][run] = None
-        if self._spare(run):
-            self._rich[run.job.farm][run] = None
+            self._hungry[run.job.farm].add(run, len(run.drones))
+        crew = run.crew()
+        if len(crew) > len({drone.kind for drone in crew}):
+            self._rich[run.job.farm].add(run, -len(crew))
 
     def share_out(self) -> None:
         """Free threads go to the runs with the fewest drones. Those with the most give way to whoever is in want."""
-        for farm in self._hungry.keys() | self._rich.keys():
+        for farm in self._hungry:
             claimed = self._admission.claimed.get(farm, set())
-            starved = self._feed(farm, claimed)
+            if self._feed(farm, claimed):
+                return
+            starved = next(iter(self._hungry[farm]), None)
             if queue := self._admission.queues[farm]:
                 self._reclaim(farm, claimed, more_than=0, count=max(len(queue), len(queue.head.needed_kinds)))
             elif starved and (kind := self._wanted_kind(starved)):
@@ -76,24 +80,21 @@ class Staffing:
                     counted.remove(drone := max(counted, key=expendability))
                     self._fleet.drain(drone)
 
-    def _feed(self, farm: str, claimed: Collection[str]) -> Run | None:
-        """Returns the run with the fewest drones among those that stay hungry."""
-        hungry, starved = self._hungry[farm], None
-        for run in sorted(hungry, key=lambda run: (len(run.drones), run.rank)):
-            if not (kind := self._wanted_kind(run)):
-                del hungry[run]
-            elif not self._admission.hire(run, [kind], claimed):
-                starved = starved or run
-                if not self._fleet.warm and self._capacity.farms[farm].free.issubset(claimed):
-                    break
-        return starved
+    def _feed(self, farm: str, claimed: set[str]) -> bool:
+        """One drone, for the poorest run that can use one. Returns whether there was any."""
+        for run in () if self._admission.is_exhausted(farm, claimed) else islice(self._hungry[farm], MOST_OVERTAKEN):
+            if (kind := self._wanted_kind(run)) and self._admission.hire(run, [kind], claimed):
+                return True
+        return False
 
     def _reclaim(self, farm: str, servers: Collection[str], more_than: int, count: int) -> None:
         if not self._rich[farm] or sum(drone.server in servers for drone in self._fleet.leaving) >= count:
             return
-        for run in sorted(self._rich[farm], key=lambda run: -len(run.crew())):
+        for run in self._rich[farm]:
+            if len(run.crew()) <= more_than:
+                return
             spare = [drone for drone in self._spare(run) if drone.server in servers]
-            if spare and len(run.crew()) > more_than:
+            if spare:
                 self._fleet.drain(min(spare, key=lambda drone: (bool(drone.task), len(drone.spools))))
                 return
 
@@ -120,16 +121,19 @@ class Staffing:
         kept = {drone.kind: drone for drone in crew}
         return [drone for drone in crew if kept[drone.kind] is not drone]
 
-    def _is_dispensable(self, run: Run, drone: Drone) -> bool:
-        if drone.task or drone.spools or drone.revision > run.stored:
-            return False
-        if drone.is_draining or drone.kind not in run.needed_kinds:
-            return True
-        if not any(other.life is Life.READY and other is not drone for other in run.crew(drone.kind)):
-            return False
-        if run.finished_at is not None:
-            return True
-        return drone.is_idle and self._agenda.has_come(drone.since + _LINGER, run)
+    def _release_dispensable(self, run: Run) -> None:
+        unused = [d for d in run.drones.values() if not (d.task or d.spools) and d.revision <= run.stored]
+        if not unused:
+            return
+        ready, needed = Counter(drone.kind for drone in run.crew() if drone.life is Life.READY), run.needed_kinds
+        for drone in unused:
+            if drone.is_draining or drone.kind not in needed:
+                self._fleet.release(drone)
+            elif ready[drone.kind] > drone.is_idle and (
+                run.finished_at is not None or (drone.is_idle and self._agenda.has_come(drone.since + _LINGER, run))
+            ):
+                ready[drone.kind] -= drone.is_idle
+                self._fleet.release(drone)
 
     def _requeue(self, run: Run) -> None:
         """It gives up what it holds, so that two runs never wait for each other's threads."""

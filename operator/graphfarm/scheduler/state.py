@@ -53,6 +53,7 @@ class Drone:
 class Run:
     job: Job
     progress: Progress
+    arrival: int  # orders runs of equal rank
     drones: dict[str, Drone] = field(default_factory=dict)  # without those that are stopping
     is_admitted: bool = False
     waiting: str = ""  # what for
@@ -83,6 +84,10 @@ class Run:
     @property
     def needed_kinds(self) -> list[str]:
         return list({**self.progress.unsettled, **self.littered})
+
+    @property
+    def needed_pools(self) -> list[Pool]:
+        return [self.job.pools[kind] for kind in self.needed_kinds]
 
     def crew(self, kind: str | None = None) -> list[Drone]:
         """Its drones that can be given tasks, now or once they have started."""

@@ -188,17 +188,24 @@ class History:
         return any(count > stage.retries or (stage.timeout and age >= _TIMEOUT) for stage, count in failures.items())
 
     def _mend(self):
-        """Leaves the farms as tight as they are, as long as one server can hold a drone of each kind."""
+        """Leaves the farms as tight as they are, as long as one server can hold a drone of each kind.
+
+        It changes only what it must, since any change would wake a run that the scheduler has overlooked.
+        """
         world = self.world
         needed = max(len(each.pools) for each in world.jobs.values())
         for server in list(world.servers.values()):
             is_too_small = server.name == "s0" and server.max_threads is not None and server.max_threads < needed
             cap = needed if is_too_small else server.max_threads
-            world.set_server(Server(server.name, max_threads=cap))
+            if (mended := Server(server.name, max_threads=cap)) != server:
+                world.set_server(mended)
         for name in _FARMS:
             spec, threads = world.farms[name], {server: world.quota(name, server) for server in world.servers}
             per_run = max(spec.threads_per_run, needed) if spec and spec.threads_per_run else None
-            world.set_farm(name, _farm(tuple((threads | {"s0": max(threads["s0"], needed)}).items()), per_run, "2s"))
+            if threads["s0"] < needed or per_run != spec.threads_per_run:
+                world.set_farm(
+                    name, _farm(tuple((threads | {"s0": max(threads["s0"], needed)}).items()), per_run, "2s")
+                )
         for pod in world.pods.values():
             if pod.is_dead:
                 pod.delete()
