@@ -60,6 +60,14 @@ def test_nested_values_pass_through(folder):
     assert [json.loads(line, parse_float=D) for line in written] == [json.loads(line, parse_float=D) for line in lines]
 
 
+def test_nested_values_take_a_declared_type(folder):
+    line = '{"tags": ["a\\nb", "NULL"], "price": {"net": 1.10}}'
+    result = read(folder, line, types={"tags": "VARCHAR[]", "price": "STRUCT(net DECIMAL(9,2))"})
+    assert result.rows == [(["a\nb", "NULL"], {"net": D("1.10")})]
+    with pytest.raises(NodeError, match="column 'tags'"):
+        read(folder, line, types={"tags": "INT[]"})
+
+
 def test_nested_and_plain_values_meet_as_text(folder):
     assert read(folder, '{"a": [1]}\n{"a": "12"}').rows == [("[1]",), ("12",)]
 

@@ -112,7 +112,10 @@ def _declare(text: str, values: Sequence[str], datatype: str, hints: Hints) -> R
         return numbers.declare(text, values, datatype, hints)
     if family(datatype) == "date":
         return dates.declare(text, values, datatype, hints)
-    return Reading(text, f"TRY(CAST({text} AS {datatype}))", f"{text} IS NOT NULL")
+    value = f"TRY(CAST({text} AS {datatype}))"
+    if family(datatype) == "nested":  # SQL's own notation looks like JSON, but has other escapes
+        value = f"if(json_valid({text}), TRY(CAST(CAST({text} AS JSON) AS {datatype})), {value})"
+    return Reading(text, value, f"{text} IS NOT NULL")
 
 
 def _boolean(text: str, values: Sequence[str]) -> Reading | None:
