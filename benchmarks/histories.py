@@ -24,7 +24,7 @@ def main() -> int:
             phases.update(status.phase.value for status in play(seed, options.steps).world.stored.values())
         except Exception as error:
             broken[repr(error)].append(seed)
-        if played % 5000 == 0 or played == options.count:
+        if played % 1000 == 0 or played == options.count:
             print(f"{played} histories in {time.process_time():.0f} s of CPU; runs: {dict(phases)}", flush=True)
             for problem, seeds in broken.items():
                 print(f"  {len(seeds)} broke with {problem}; seeds {seeds[:5]}", flush=True)

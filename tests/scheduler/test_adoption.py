@@ -86,6 +86,18 @@ def test_work_that_read_from_a_replaced_attempt_is_not_adopted():
     assert len({source for output in scene.volume.published["r"].values() for source in output.lineage}) == 3
 
 
+def test_a_commit_waits_for_a_drone_that_has_not_called_in():
+    scene = Scene(2)
+    scene.submit(job("r", plan(node("in"), sink("out", "in"))))
+    scene.settle(finishing=lambda pod: pod.task and pod.task.verb is Verb.RUN)
+    silent = scene.pod_of("out")
+    scene.restart()
+    scene.settle(20, held=lambda pod: pod is silent)
+    assert len(scene.starts(Verb.COMMIT)) == 1
+    scene.finish()
+    assert scene.phases() == {"r": "Succeeded"}
+
+
 def test_a_run_keeps_its_place_among_those_of_its_graph():
     scene = Scene(2)
     scene.begin(job("first", chain(1), graph="g"), job("second", chain(1), graph="g"))

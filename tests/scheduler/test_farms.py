@@ -160,6 +160,17 @@ def test_a_refused_pin_moves_on():
     assert scene.by_server() == {"b": 1}
 
 
+def test_slow_refusals_still_lead_to_the_one_server_with_room():
+    *full, roomy = servers = [f"s{index:02}" for index in range(30)]
+    scene = Scene(1, servers)
+    scene.submit(job("r", chain(1)))
+    for _ in full:
+        scene.settle(2, held=lambda pod: pod.deleted_at is None)
+        scene.post(DroneRefused(next(iter(scene.pods)), "Insufficient cpu", by_server=True))
+    scene.settle()
+    assert scene.by_server() == {roomy: 1}
+
+
 @pytest.mark.parametrize(("reason", "by_server"), [("exceeded quota: pods", False), ("Insufficient cpu", True)])
 def test_without_room_a_run_waits_and_says_so(reason, by_server):
     scene = Scene(2)

@@ -11,8 +11,13 @@ class Refusals:
         self._entries: dict[tuple[str, str | None], tuple[float, str]] = {}  # until when, and why
 
     def add(self, drone: Drone, reason: str, seconds: float, *, by_server: bool = True) -> None:
-        key = (drone.pool.name, drone.server) if by_server else (drone.namespace, None)
-        self._entries[key] = self._agenda.now + seconds, reason
+        scope, server = (drone.pool.name, drone.server) if by_server else (drone.namespace, None)
+        now = self._agenda.now
+        # Earlier ones are renewed, or on a large farm the first servers would be tried again before the last.
+        for key, (until, why) in self._entries.items():
+            if key[0] == scope and until > now + _SETTLE:
+                self._entries[key] = max(until, now + seconds), why
+        self._entries[scope, server] = now + seconds, reason
 
     def of(self, run: Run) -> dict[str | None, str]:
         """Why each server has refused it, where None stands for its namespace. It is reviewed when one expires."""

@@ -1,6 +1,6 @@
 """Keeps the right number of drones on each admitted run: replacements, extras by fair share, and releases."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from itertools import islice
 from math import inf
@@ -122,18 +122,17 @@ class Staffing:
         return [drone for drone in crew if kept[drone.kind] is not drone]
 
     def _release_dispensable(self, run: Run) -> None:
-        unused = [d for d in run.drones.values() if not (d.task or d.spools) and d.revision <= run.stored]
-        if not unused:
-            return
-        ready, needed = Counter(drone.kind for drone in run.crew() if drone.life is Life.READY), run.needed_kinds
-        for drone in unused:
-            if drone.is_draining or drone.kind not in needed:
+        """A drone stays until its results are stored, so that a new operator can learn them from one or the other."""
+        for drone in list(run.drones.values()):
+            if not (drone.task or drone.spools) and drone.revision <= run.stored and self._is_surplus(run, drone):
                 self._fleet.release(drone)
-            elif ready[drone.kind] > drone.is_idle and (
-                run.finished_at is not None or (drone.is_idle and self._agenda.has_come(drone.since + _LINGER, run))
-            ):
-                ready[drone.kind] -= drone.is_idle
-                self._fleet.release(drone)
+
+    def _is_surplus(self, run: Run, drone: Drone) -> bool:
+        if drone.is_draining or drone.kind not in run.needed_kinds:
+            return True
+        if run.finished_at is None and not (drone.is_idle and self._agenda.has_come(drone.since + _LINGER, run)):
+            return False
+        return any(other.life is Life.READY and other is not drone for other in run.crew(drone.kind))
 
     def _requeue(self, run: Run) -> None:
         """It gives up what it holds, so that two runs never wait for each other's threads."""

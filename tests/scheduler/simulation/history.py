@@ -108,6 +108,12 @@ class History:
         self.faults += 1 + len(self.world.pods)
         self.restarted |= self.world.jobs.keys()
         self.world.restart(lambda jobs: random.sample(list(jobs), len(jobs)))
+        if random.random() < 0.3:  # some drones are too late for the takeover
+            for pod in list(self.world.pods.values()):
+                if random.random() < 0.5:
+                    pod.step()
+            self.world.pass_time(self.world.now + 9)
+            self.world.turn()
 
     def fail_task(self, random):
         if pod := self._pick(random, lambda pod: pod.task and pod.task.verb is not Verb.SWEEP):

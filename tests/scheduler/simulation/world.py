@@ -13,7 +13,7 @@ from graphfarm.scheduler.facts import Server, Verb
 from graphfarm.scheduler.invariants import check_invariants
 from graphfarm.scheduler.targets import STOPS_WITHIN
 from tests.scheduler.simulation.pod import Pod
-from tests.scheduler.simulation.volume import Volume
+from tests.scheduler.simulation.volume import Volume, spool_folder
 
 START_DEADLINE = 300
 
@@ -189,6 +189,9 @@ class World:
         record = next((record for record in records if record.name == stage.region.name), None)
         if task.verb is Verb.RUN:
             assert not record or record.state in ("Waiting", "Open"), "a region that is stored as decided never reruns"
+            for spool in (spool for spool, holder in start.inputs.items() if holder is None):
+                folder = self.volume.folders(job).get(spool_folder(*spool))
+                assert folder and folder.is_whole, "a spool on the volume is whole, and stays while it may be read"
             self.begun.add(job.uid)
             begun = [other for uid, other in self.unfinished.items() if uid in self.begun]
             peers = sum((other.namespace, other.graph) == (job.namespace, job.graph) for other in begun)
