@@ -65,6 +65,20 @@ spec:
                 minimum: -1000
                 type: integer
                 description: In place of the Graph's.
+              retry:
+                properties:
+                  of:
+                    description: A finished GraphRun of the same Graph.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  latest:
+                    description: Whether to take the Graph as it is now, rather than that run's snapshot.
+                    type: boolean
+                required:
+                - of
+                type: object
+                description: Leaves out what another run has done, where nothing has changed.
               cancel:
                 description: Stops the run. A region that has begun to commit still completes.
                 type: boolean
@@ -82,6 +96,8 @@ spec:
               rule: has(self.threads) == has(oldSelf.threads) && (!has(self.threads) || self.threads == oldSelf.threads)
             - message: priority cannot change; make a new GraphRun
               rule: has(self.priority) == has(oldSelf.priority) && (!has(self.priority) || self.priority == oldSelf.priority)
+            - message: retry cannot change; make a new GraphRun
+              rule: has(self.retry) == has(oldSelf.retry) && (!has(self.retry) || self.retry == oldSelf.retry)
           status:
             properties:
               message:
@@ -226,6 +242,11 @@ spec:
                           items:
                             type: string
                           type: array
+                        seals:
+                          additionalProperties:
+                            type: integer
+                          description: For each stage, a digest of the files that it read and wrote.
+                          type: object
                         droppedFor:
                           type: string
                           description: The node whose failure it could not do without.

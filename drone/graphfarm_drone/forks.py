@@ -10,7 +10,7 @@ CONTEXT = multiprocessing.get_context("forkserver")
 
 def warm_up() -> None:
     """Returns at once, so that the supervisor's own imports run meanwhile."""
-    CONTEXT.set_forkserver_preload(["graphfarm_drone.worker"])
+    CONTEXT.set_forkserver_preload(["graphfarm_drone.preload"])
     multiprocessing.forkserver.ensure_running()
 
 

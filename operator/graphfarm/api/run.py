@@ -5,7 +5,12 @@ from pydantic import Field
 from graphfarm.api.values import ObjectName, Priority
 from graphfarm_nodes.settings import Settings
 
-_FIXED = ("graph", "parameters", "farm", "threads", "priority")
+_FIXED = ("graph", "parameters", "farm", "threads", "priority", "retry")
+
+
+class Retry(Settings):
+    of: ObjectName = Field(description="A finished GraphRun of the same Graph.")
+    latest: bool = Field(False, description="Whether to take the Graph as it is now, rather than that run's snapshot.")
 
 
 class GraphRunSpec(Settings):
@@ -29,4 +34,5 @@ class GraphRunSpec(Settings):
     farm: ObjectName | None = Field(None, description="In place of the Graph's.")
     threads: int | None = Field(None, ge=1, description="In place of the Graph's.")
     priority: Priority | None = Field(None, description="In place of the Graph's.")
+    retry: Retry | None = Field(None, description="Leaves out what another run has done, where nothing has changed.")
     cancel: bool = Field(False, description="Stops the run. A region that has begun to commit still completes.")

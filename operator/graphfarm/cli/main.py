@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -36,11 +37,14 @@ def run(
     """Run graphs on this machine, with no cluster."""
     from graphfarm.local.processes import Processes
 
+    gc.disable()  # loading makes many objects and no garbage
     with Processes() as processes:
         from graphfarm.cli.manifests import Manifests
         from graphfarm.cli.parameters import read_parameters
         from graphfarm.cli.run import run_locally
 
+        gc.freeze()
+        gc.enable()
         run_locally(processes, Manifests(files).runs(read_parameters(parameters, assignments)), data, threads)
 
 
@@ -67,3 +71,21 @@ def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path
 
     for each in Manifests(files).runs(read_parameters(parameters, assignments), may_lack_values=True):
         click.echo(STYLES[style](each.name, each.plan))
+
+
+@main.command()
+@click.argument("name", metavar="RUN")
+@click.option("--latest", is_flag=True, help="Run the Graph as it is now, rather than as it was for RUN.")
+@click.option("-n", "--namespace", help="Default: that of the kubeconfig's context.")
+@click.option("--context", help="The kubeconfig context to use.")
+def retry(name: str, latest: bool, namespace: str | None, context: str | None) -> None:
+    """Run a finished GraphRun again, without the regions that are done and unchanged."""
+    from graphfarm.cli.cluster import Cluster
+    from graphfarm.cli.errors import WrongInput
+
+    cluster = Cluster(context, namespace)
+    earlier = cluster.get_run(name)
+    if "finishedAt" not in earlier.get("status", {}):
+        raise WrongInput(f"run '{name}' has not finished; wait for it, or cancel it first")
+    spec = earlier["spec"] | {"cancel": False, "retry": {"of": name, "latest": latest}}
+    click.echo(f"graphrun.graphfarm.dev/{cluster.create_run(spec['graph'][:50].rstrip('.-') + '-retry', spec)}")

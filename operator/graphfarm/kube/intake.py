@@ -11,6 +11,7 @@ from graphfarm.kube.api import Object
 from graphfarm.kube.catalog import Catalog, Verdict
 from graphfarm.kube.claims import Pools
 from graphfarm.kube.mirror import Key, Mirror, key_of
+from graphfarm.kube.retries import Retries
 from graphfarm.kube.runs import Runs, created_at, graph_key, phase_of
 from graphfarm.kube.snapshots import thaw
 from graphfarm.kube.work_queue import WorkQueue
@@ -25,7 +26,10 @@ _LONGEST_MESSAGE = 4000
 class Intake:
     """It works Graph by Graph, so that the runs of each keep their order."""
 
-    def __init__(self, graphs: Mirror, runs: Runs, catalog: Catalog, pools: Pools, post: Post) -> None:
+    def __init__(
+        self, graphs: Mirror, runs: Runs, catalog: Catalog, pools: Pools, retries: Retries, post: Post
+    ) -> None:
+        self._retries = retries
         self._graphs, self._runs, self._catalog, self._pools, self._post = graphs, runs, catalog, pools, post
         self.queue = WorkQueue(self._take_in)
         self.promised: dict[Key, str] = {}  # the snapshots for runs that Graphs are starting
@@ -70,7 +74,7 @@ class Intake:
         for run in new:
             if run["spec"].get("cancel"):
                 await self._end(run, Phase.CANCELLED, "It was cancelled")
-            elif snapshot := self.promised.pop(key_of(run), None):
+            elif snapshot := self.promised.pop(key_of(run), None) or await self._retries.snapshot_for(run):
                 await self._submit(run, snapshot)
             else:
                 parameters = run["spec"].get("parameters", {})
@@ -99,6 +103,11 @@ class Intake:
                 return
             if not stored and (problem := await self._catalog.farm_problem(spec.farm or graph.farm)):
                 raise ManifestError(problem)
+            finished_before = (
+                {}
+                if stored and stored.ledger and stored.ledger.regions
+                else await self._retries.finished_before(run, graph, plan)
+            )
         except ManifestError as error:
             await self._end(run, Phase.FAILED, str(error))
             return
@@ -117,6 +126,7 @@ class Intake:
             stops_on_failure=graph.on_failure == "Stop",
             max_concurrent_runs=graph.max_concurrent_runs,
             stored=stored,
+            finished_before=finished_before,
         )
         self._post(RunSubmitted(await self._pools.add_to(job)))
         self._runs.snapshots[job.uid] = snapshot

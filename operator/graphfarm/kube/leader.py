@@ -14,6 +14,7 @@ from graphfarm.kube.intake import Intake
 from graphfarm.kube.launcher import PodLauncher
 from graphfarm.kube.mirror import Mirror
 from graphfarm.kube.pods import SELECTOR
+from graphfarm.kube.retries import Retries
 from graphfarm.kube.runs import Runs, created_at
 from graphfarm.runtime.loop import Inbox, Runtime
 
@@ -38,7 +39,7 @@ async def lead(api: Api, config: Config, pod_ip: str) -> None:
         )
         metrics.Load(runtime.scheduler)
         catalog = Catalog(graphs, farms)
-        intake = Intake(graphs, runs, catalog, Pools(api, config), inbox.post)
+        intake = Intake(graphs, runs, catalog, Pools(api, config), Retries(api), inbox.post)
         graph_controller = Graphs(api, graphs, farms, runs, catalog, intake)
         farm_controller = Farms(api, farms, nodes, runtime.scheduler.capacity, inbox.post)
         for mirror in (nodes, farms, graphs, pods):

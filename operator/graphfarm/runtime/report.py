@@ -55,7 +55,7 @@ def _nodes(progress: Progress) -> list[NodeStatus]:
     for stage, state in progress.stages.items():
         region = progress.regions[stage.region]
         for step in stage.steps:
-            phase, message = _phase(progress, stage, step), None
+            phase, message = _phase(progress, stage, step), "Reused" if region.is_reused else None
             if state.fault and state.fault[0] == step.name:
                 message = _shorten(state.fault[1], longest)
                 if region.state == "Failed":
@@ -104,6 +104,7 @@ def _record(progress: Progress, region: Region) -> RegionRecord:
         losses=state.losses,
         failures={} if is_settled else dict(state.failures),
         finished=[stage.name for stage in region.stages if is_undecided and progress.stages[stage].has_finished],
+        seals={stage.name: seal for stage in region.stages if (seal := progress.stages[stage].seal)},
         dropped_for=state.dropped_for,
     )
 

@@ -27,6 +27,7 @@ def result_of(message: pb.Result) -> Result:
         rows=message.rows,
         seconds=message.seconds,
         rejects=dict(message.rejects),
+        seal=message.seal,
         scratch_runs=tuple(message.scratch_runs),
     )
 

@@ -137,6 +137,10 @@ def _adopt(run: Run, hellos: Mapping[str, DroneConnected], cancel: str | None, t
 def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, tasks: Dispatcher, now: float) -> None:
     progress, state = run.progress, run.progress.regions[region]
     state.attempt, state.losses, state.failures = record.attempt, record.losses, Counter(record.failures)
+    for stage in region.stages:
+        progress.stages[stage].seal = record.seals.get(stage.name, 0)
+    if record.state == "Done" and not record.attempt:
+        progress.spare(region, record.seals)
     if record.state in ("Failed", "Dropped"):
         progress.settle(region, record.state)
         state.dropped_for = record.dropped_for
@@ -173,7 +177,7 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
     for sink in region.sinks:
         _, result = reports.get(Task(Verb.COMMIT, sink.name, record.attempt), (None, None))
         if state.state == "Decided" and (record.state == "Done" or (result and result.outcome is Outcome.DONE)):
-            progress.publish(sink)
+            progress.publish(sink, result.seal if result else 0)
 
 
 def _time(stamp: str | None) -> float | None:

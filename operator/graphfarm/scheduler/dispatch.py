@@ -1,7 +1,7 @@
 """Gives a run's drones their tasks, and takes in what becomes of them."""
 
 from collections.abc import Container
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 
 from graphfarm.compiler.plan import Stage
@@ -45,7 +45,8 @@ class Dispatcher:
         progress = run.progress
         sinks = (progress.regions[region].unpublished[0] for region in progress.decided)
         must_sweep = kind in run.littered and run.finished_at is not None
-        return bool(progress.ready[kind]) or must_sweep or any(sink.kind.name == kind for sink in sinks)
+        waiting = chain(sinks, progress.reuse.unchecked)
+        return bool(progress.ready[kind]) or must_sweep or any(stage.kind.name == kind for stage in waiting)
 
     def assign(self, run: Run, drone: Drone, task: Task) -> None:
         now = self._agenda.now
@@ -86,14 +87,16 @@ class Dispatcher:
                 run.littered[drone.kind] = dead_runs
         elif progress.is_current(task):
             stage = run.job.plan.by_name[task.stage]
-            if result.outcome is Outcome.FAILED:
+            if task.verb is Verb.CHECK:
+                progress.check(stage, result.seal if result.outcome is Outcome.DONE else None)
+            elif result.outcome is Outcome.FAILED:
                 progress.fail(stage, result.node or stage.name, result.message, result.log, now)
             elif result.outcome is not Outcome.DONE:
                 progress.lose(stage, result.message or "a task was stopped", now)
             elif task.verb is Verb.RUN:
                 progress.finish(stage, result, now)
             else:
-                progress.publish(stage)
+                progress.publish(stage, result.seal)
         drone.revision = progress.revision
 
     def abandon(self, run: Run, drone: Drone, reason: str, *, is_tasks_fault: bool = False) -> None:
@@ -134,6 +137,9 @@ class Dispatcher:
             is_taken = any(other.task for other in run.drones.values() if other.kind == drone.kind)
             may_sweep = drone.kind in run.littered and run.is_over and not is_taken
             return Task(Verb.SWEEP, "", len(run.littered[drone.kind])) if may_sweep else None
+        for check in (Task(Verb.CHECK, s.name, 0) for s in progress.reuse.unchecked if s.kind.name == drone.kind):
+            if all(other.task != check for other in run.drones.values()):
+                return check
         for region in map(progress.regions.__getitem__, progress.decided):
             sink = region.unpublished[0]
             if region.decided_in > run.stored:

@@ -69,12 +69,14 @@ class Job:
     stops_on_failure: bool = True
     max_concurrent_runs: int = 1
     stored: GraphRunStatus | None = None  # what an earlier operator left
+    finished_before: Mapping[str, int] = field(default_factory=dict)  # a retry's unchanged stages, with their seals
 
 
 class Verb(Enum):
     RUN = 0
     COMMIT = 1
     SWEEP = 2
+    CHECK = 3
 
 
 class Task(NamedTuple):
@@ -101,3 +103,4 @@ class Result:
     seconds: float = 0
     rejects: Mapping[str, int] = field(default_factory=dict)
     scratch_runs: tuple[str, ...] = ()  # whose scratch folders a sweep saw
+    seal: int = 0  # of the files that it read or wrote

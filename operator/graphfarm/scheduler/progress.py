@@ -15,6 +15,7 @@ from graphfarm.api.status import Phase
 from graphfarm.compiler.plan import Edge, Plan, Region, Stage
 from graphfarm.scheduler.actions import Spool
 from graphfarm.scheduler.facts import Result, Task, Verb
+from graphfarm.scheduler.reuse import Reuse
 
 MOST_LOSSES = 10  # of one region; more would suggest that the region itself brings its drones down
 _COMMIT_RETRIES = 2
@@ -35,6 +36,7 @@ class StageProgress:
     rows: int | None = None
     seconds: float | None = None
     rejects: Mapping[str, int] = field(default_factory=dict)
+    seal: int = 0
     fault: tuple[str, str] | None = None  # the node that last failed, and why
 
 
@@ -50,9 +52,13 @@ class RegionProgress:
     decided_in: int = 0  # the revision that must be stored before it commits
     dropped_for: str | None = None  # the node whose failure it could not do without
 
+    @property
+    def is_reused(self) -> bool:
+        return self.state == "Done" and not self.attempt
+
 
 class Progress:
-    def __init__(self, plan: Plan, stops_on_failure: bool) -> None:
+    def __init__(self, plan: Plan, stops_on_failure: bool, finished_before: Mapping[str, int]) -> None:
         self.plan, self._stops_on_failure = plan, stops_on_failure
         self.stages = {stage: StageProgress() for stage in plan.stages}
         self.regions = {region: RegionProgress(len(region.needs)) for region in plan.regions}
@@ -72,8 +78,8 @@ class Progress:
         for stage in plan.stages:
             for other in _awaited(stage):
                 self._followers[other].append(stage)
-        for region in plan.regions:
-            self._schedule(region, 0)
+        self.reuse = Reuse(plan, finished_before)
+        self._begin_if_checked()
 
     @property
     def next_due(self) -> float:
@@ -85,6 +91,8 @@ class Progress:
         if task.verb is Verb.SWEEP:
             return True
         stage = self.plan.by_name.get(task.stage)
+        if task.verb is Verb.CHECK:
+            return stage in self.reuse.unchecked
         state: State = "Open" if task.verb is Verb.RUN else "Decided"
         return bool(stage and self._is_at(stage.region, state, task.attempt) and not self.stages[stage].is_published)
 
@@ -94,6 +102,17 @@ class Progress:
 
     def spool(self, edge: Edge) -> Spool:
         return Spool(edge, self.regions[edge.producer.region].attempt)
+
+    def check(self, stage: Stage, seal: int | None) -> None:
+        self.reuse.note(stage, seal)
+        self._begin_if_checked()
+
+    def spare(self, region: Region, seals: Mapping[str, int]) -> None:
+        """An earlier run has done it."""
+        for stage in region.stages:
+            self.stages[stage].has_finished, self.stages[stage].is_published = True, stage.is_sink
+            self.stages[stage].seal = seals.get(stage.name, 0)
+        self._complete_if_published(region)
 
     def open_due(self, now: float) -> None:
         while self.next_due <= now:
@@ -130,6 +149,7 @@ class Progress:
         progress.has_finished, progress.fault = True, None
         if result:
             progress.rows, progress.seconds, progress.rejects = result.rows, result.seconds, result.rejects
+            progress.seal = result.seal
         self.revision += 1
         self._let_go_of_inputs(stage)
         for follower in self._followers.get(stage, ()):
@@ -141,8 +161,10 @@ class Progress:
             self.decided[stage.region] = None
             self._complete_if_published(stage.region)
 
-    def publish(self, sink: Stage) -> None:
-        self.stages[sink].is_published = True
+    def publish(self, sink: Stage, seal: int) -> None:
+        if not self.stages[sink].is_published:
+            self.stages[sink].is_published = True
+            self.stages[sink].seal ^= seal
         self._complete_if_published(sink.region)
 
     def fail(self, stage: Stage, node: str, message: str, log: str, now: float) -> None:
@@ -202,7 +224,17 @@ class Progress:
     def settle(self, region: Region, state: State) -> None:
         self._withdraw(region)
         self.regions[region].state = state
+        for stage in [stage for stage in region.stages if stage in self.reuse.unchecked]:
+            self.check(stage, None)
         self.unsettled -= Counter(stage.kind.name for stage in region.stages)
+
+    def _begin_if_checked(self) -> None:
+        if not self.reuse.unchecked:
+            for region in self.reuse.spared():
+                if self.regions[region].state == "Waiting":
+                    self.spare(region, self.reuse.seals)
+            for region in self.plan.regions:
+                self._schedule(region, 0)
 
     def _schedule(self, region: Region, at: float) -> None:
         if self.regions[region].state == "Waiting" and not self.regions[region].unmet_needs:
