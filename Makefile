@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test test-cluster lint generate
+.PHONY: demo test test-cluster lint generate benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/graphfarm run examples/billing/sample-data.yaml examples/billing/reconcile.yaml
@@ -23,6 +23,15 @@ lint: $(VENV)/installed-dev
 generate: $(VENV)/installed-dev
 	$(BIN)/python tools/generate.py
 	$(BIN)/python tools/node_reference.py
+
+benchmark: $(VENV)/installed-dev .venv-peers/installed
+	$(BIN)/python -m benchmarks $(SUITES)
+
+.venv-peers/installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet 'pip>=25.1'
+	.venv-peers/bin/python -m pip install --quiet --group peers
+	touch $@
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
