@@ -35,7 +35,7 @@ def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoRe
             os.environ.update(welcome.environment)
             result = Performer(welcome, spools, _RowCounter(orders).add).perform(task)
             # After a failure, a thread may still be waiting for an input.
-            has_inputs = any(source.HasField("spool") for step in task.steps for source in step.inputs)
+            has_inputs = any(source.spools for step in task.steps for source in step.inputs)
             is_clean = not (runs_user_code(task.steps) or (has_inputs and result.outcome != Result.DONE))
             orders.send((result.SerializeToString(), is_clean))
     os._exit(0)

@@ -7,8 +7,10 @@ from typing import Any, ClassVar, NamedTuple, get_origin
 from pydantic import ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Query, Relation
 from graphfarm_nodes.settings import Settings
+from graphfarm_nodes.splitting import Split
 
 TEMPLATES = {"templates": True}
 """The validation context of a manifest, in which any single value may still be a `${parameter}`."""
@@ -28,6 +30,7 @@ class NodeType(Settings):
     is_sink: ClassVar[bool] = False  # it stages its result, which is published when its region commits
     is_custom: ClassVar[bool] = False  # it runs the user's own code, and so is a stage by itself
     ignores_order: ClassVar[bool] = False  # of its inputs' rows
+    sorts: ClassVar[bool] = False  # its result has an order all the same
     example: ClassVar[str]  # the nodes of a graph that shows it; the reference prints it and the tests run it
 
     @classmethod
@@ -47,6 +50,18 @@ class NodeType(Settings):
     def placeholders(self) -> Mapping[str, str]:
         """`${names}` that are not parameters, with the text that stands for each until the node runs."""
         return {}
+
+    @property
+    def most_rows(self) -> int | None:
+        """Of its result, if its settings tell."""
+        return None
+
+    def split(self) -> Split:
+        """How it runs with `parallelism`. Raises NodeError with the reason if it cannot."""
+        raise NodeError(f"{self.type_name()} needs all of its rows in one place")
+
+    def check_whole(self) -> None:
+        """Raises NodeError if a setting does nothing without `parallelism`."""
 
     def needs(self, wanted: Demand) -> Demand:
         """What it uses of its inputs, when `wanted` is what others use of its ports."""

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 NULL = '"NULL"'  # a column that holds no value, and so fits any type
 NO_COLUMNS: Mapping[str, str] = {"empty": NULL}  # for a result that tells no columns: SQL needs one
 MOST_DIGITS = 38
+_FLOAT_DIGITS = 15
+_WORD_DIGITS = 20
 _INTEGER_DIGITS = {
     "TINYINT": 3,
     "SMALLINT": 5,
@@ -63,10 +65,33 @@ def cast(value: str, datatype: str | None) -> str:
     return value if datatype is None else f"CAST({value} AS {datatype})"
 
 
+def as_double(value: str, datatype: str) -> str:
+    """The nearest float. DuckDB's own cast of a long number may miss it, and differently for each scale."""
+    is_long = sum(digits(datatype) or ()) > (_FLOAT_DIGITS if datatype.startswith("DECIMAL") else _WORD_DIGITS)
+    return cast(cast(value, "VARCHAR" if is_long else None), "DOUBLE")
+
+
+def hashable(value: str, datatype: str) -> str:
+    """The value in the one type of its family, so that any two that are `equal` have the same hash."""
+    match family(datatype):
+        case "number":
+            return as_double(value, datatype)
+        case "text":
+            return cast(value, "VARCHAR")
+        case "date":
+            return f"TRY_CAST({value} AS TIMESTAMP)"
+        case "boolean" | "blob" | "time" | "interval":
+            return value
+    return "NULL"  # lists and structs have no one type, and so do not spread their rows
+
+
 def equal(left: str, left_type: str, right: str, right_type: str, operator: str = "=") -> str:
     """A condition that holds only if the two values are the same."""
     common = common_type([left_type, right_type])
-    condition = f"{cast(left, common)} {operator} {cast(right, common)}"
+    sides = (left, left_type), (right, right_type)
+    condition = f" {operator} ".join(
+        as_double(*side) if common == "DOUBLE" else cast(side[0], common) for side in sides
+    )
     if common == "DOUBLE" and any((found := digits(side)) and not found[1] for side in (left_type, right_type)):
         # Above 2^53, several integers round to one float.
         condition += f" AND TRY_CAST({left} AS HUGEINT) {operator} TRY_CAST({right} AS HUGEINT)"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from graphfarm_nodes.query import HIDDEN
+
 
 @dataclass(frozen=True)
 class Demand:
@@ -21,8 +23,11 @@ class Demand:
         columns = None if self.columns is None or other.columns is None else self.columns | other.columns
         return Demand(columns, self.interpreted | other.interpreted)
 
+    def has(self, mark: "Demand") -> bool:
+        return mark.interpreted <= self.interpreted
+
     def uses(self, column: str) -> bool:
-        return self.columns is None or column.lower() in self.columns
+        return self.columns is None or column.lower() in self.columns or column.startswith(HIDDEN)
 
     def interprets(self, column: str) -> bool:
         return column.lower() in self.interpreted
@@ -30,3 +35,10 @@ class Demand:
 
 EVERYTHING = Demand()
 NOTHING = Demand(frozenset())
+
+# Marks among the interpreted names, which travel as far as the columns keep their names. They tell a `read` without a
+# file that it cannot take its columns from the demand.
+PAIRED = Demand(frozenset(), frozenset({f"{HIDDEN}paired"}))
+"""The columns meet those of another input, where one that is made up would hide a real one."""
+OUTER = Demand(frozenset(), frozenset({f"{HIDDEN}outer"}))
+"""The other input's rows come out even so, and its columns would take the names of any that are left out."""

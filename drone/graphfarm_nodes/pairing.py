@@ -7,9 +7,10 @@ from pydantic import Field, field_validator
 
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.datatypes import NULL, cast, common_type, equal, family
-from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.demand import PAIRED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Relation, quote
+from graphfarm_nodes.splitting import Keys, Split
 
 SUFFIX = "_right"
 KEYS_HELP = "Columns to match on: `id`, or `left_column = right_column`. A null key matches nothing."
@@ -48,7 +49,29 @@ class KeyedNode(SqlNode):
         return keys
 
     def needs(self, wanted: Demand) -> Demand:
-        return before_pairing(wanted) | Demand.of(name for key in self.keys for name in split_key(key))
+        return before_pairing(wanted) | PAIRED | Demand.of(name for key in self.keys for name in split_key(key))
+
+    def split(self) -> Split:
+        return Keys(self.key_columns)
+
+    @property
+    def key_columns(self) -> list[tuple[str, ...]]:
+        """Those of each input."""
+        return list(zip(*map(split_key, self.keys), strict=True))
+
+
+class BroadcastingNode(KeyedNode):
+    """One that needs no shuffle, if each partition has all of the second input."""
+
+    broadcast: bool = Field(
+        False,
+        description="With `parallelism`: each partition gets all of the second input, and the first is not shuffled. "
+        "For a second input that is small.",
+    )
+
+    def check_whole(self) -> None:
+        if self.broadcast is True:
+            raise NodeError("broadcast needs parallelism on its node")
 
 
 class Pairing:

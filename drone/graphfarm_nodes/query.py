@@ -27,6 +27,11 @@ def listed(items: Iterable[str]) -> str:
     return ", ".join(f"{item}\n" for item in items)
 
 
+def grouped(by: Sequence[str], columns: Sequence[str], table: str) -> str:
+    groups = ", ".join(str(place + 1) for place in range(len(by))) or "()"
+    return f"SELECT {listed([*by, *columns])} FROM {table} GROUP BY {groups}"
+
+
 @dataclass(frozen=True)
 class Relation:
     """One input of a node."""
@@ -34,6 +39,11 @@ class Relation:
     label: str  # as written under `from`
     table: str  # what to select from; it may be a stream, so name it once, or list it in `Query.stored`
     columns: Mapping[str, str]  # name to DuckDB type
+
+    @property
+    def visible(self) -> list[str]:
+        """The user's own columns."""
+        return [name for name in self.columns if not name.startswith(HIDDEN)]
 
     def find(self, name: str) -> str | None:
         """The column's own spelling: as in SQL, letter case does not matter."""
@@ -43,7 +53,7 @@ class Relation:
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise NodeError(f"'{self.label}' has no column '{name}'{did_you_mean(name, self.columns)}")
+            raise NodeError(f"'{self.label}' has no column '{name}'{did_you_mean(name, self.visible)}")
         return found
 
     def numbered(self) -> "Relation":

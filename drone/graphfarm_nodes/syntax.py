@@ -47,6 +47,7 @@ class Syntax:
     tables: tuple[str, ...]  # once for each mention
     ctes: frozenset[str]
     constructs: frozenset[str]  # such as WINDOW, SUBQUERY and COLUMNS
+    functions: frozenset[str]
     strings: frozenset[str]
     parameters: tuple[tuple[str, int, int, Role], ...]  # name, first byte, length
 
@@ -112,6 +113,7 @@ def parse(clause: Clause, text: str) -> Syntax:
         tables=tuple(_table(tree) for tree in trees if tree.get("type") == "BASE_TABLE"),
         ctes=frozenset(cte["key"].lower() for tree in trees for cte in tree.get("cte_map", {}).get("map", ())),
         constructs=frozenset(filter(None, map(_construct, trees))),
+        functions=frozenset(tree["function_name"].lower() for tree in trees if tree.get("class") == "FUNCTION"),
         strings=frozenset(tree.get("text", "") for tree in trees if tree.get("kind") == "STRING"),
         parameters=tuple(
             {
@@ -126,6 +128,12 @@ def parse(clause: Clause, text: str) -> Syntax:
             }
         ),
     )
+
+
+def ask(sql: str) -> list[Any]:
+    """Runs SQL of our own, in which a user's can only stand as a string."""
+    with _parsing:
+        return _parser().execute(sql).fetchall()
 
 
 @cache
@@ -148,12 +156,7 @@ def _without_final_semicolon(text: str) -> str:
 def _statement(sql: str, clause: Clause, text: str) -> Tree:
     if "\0" in sql:
         raise NodeError("SQL cannot hold a NUL character")
-    with _parsing:
-        [(serialized,)] = (
-            _parser()
-            .execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true, skip_empty := true)")
-            .fetchall()
-        )
+    [(serialized,)] = ask(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true, skip_empty := true)")
     try:
         result = json.loads(serialized)
     except RecursionError:

@@ -1,6 +1,6 @@
 """What operator and drones say to each other."""
 
-PROTOCOL = 1
+PROTOCOL = 2
 """Checked when a drone connects. Raise it with any change that an older peer would misread."""
 
 OPERATOR_HOST = "operator.graphfarm"

@@ -127,7 +127,7 @@ class Stop(_message.Message):
     def __init__(self) -> None: ...
 
 class TaskId(_message.Message):
-    __slots__ = ("verb", "stage", "partition", "attempt")
+    __slots__ = ("verb", "stage", "attempt")
     class Verb(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         RUN: _ClassVar[TaskId.Verb]
@@ -140,13 +140,11 @@ class TaskId(_message.Message):
     CHECK: TaskId.Verb
     VERB_FIELD_NUMBER: _ClassVar[int]
     STAGE_FIELD_NUMBER: _ClassVar[int]
-    PARTITION_FIELD_NUMBER: _ClassVar[int]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     verb: TaskId.Verb
     stage: str
-    partition: int
     attempt: int
-    def __init__(self, verb: _Optional[_Union[TaskId.Verb, str]] = ..., stage: _Optional[str] = ..., partition: _Optional[int] = ..., attempt: _Optional[int] = ...) -> None: ...
+    def __init__(self, verb: _Optional[_Union[TaskId.Verb, str]] = ..., stage: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ("id", "steps", "outputs", "staged", "dead_runs")
@@ -163,7 +161,7 @@ class Task(_message.Message):
     def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("name", "type", "settings", "inputs", "demand", "parameters")
+    __slots__ = ("name", "type", "settings", "inputs", "demand", "parameters", "partition")
     class ParametersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -177,13 +175,23 @@ class Step(_message.Message):
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     DEMAND_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
     name: str
     type: str
     settings: str
     inputs: _containers.RepeatedCompositeFieldContainer[Input]
     demand: Demand
     parameters: _containers.ScalarMap[str, str]
-    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., settings: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ..., parameters: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    partition: Partition
+    def __init__(self, name: _Optional[str] = ..., type: _Optional[str] = ..., settings: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., demand: _Optional[_Union[Demand, _Mapping]] = ..., parameters: _Optional[_Mapping[str, str]] = ..., partition: _Optional[_Union[Partition, _Mapping]] = ...) -> None: ...
+
+class Partition(_message.Message):
+    __slots__ = ("number", "count")
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    number: int
+    count: int
+    def __init__(self, number: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
 
 class Demand(_message.Message):
     __slots__ = ("all", "columns", "interpreted")
@@ -196,24 +204,56 @@ class Demand(_message.Message):
     def __init__(self, all: _Optional[bool] = ..., columns: _Optional[_Iterable[str]] = ..., interpreted: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Input(_message.Message):
-    __slots__ = ("label", "node", "port", "spool")
+    __slots__ = ("label", "node", "port", "spools", "any_order")
     LABEL_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     PORT_FIELD_NUMBER: _ClassVar[int]
-    SPOOL_FIELD_NUMBER: _ClassVar[int]
+    SPOOLS_FIELD_NUMBER: _ClassVar[int]
+    ANY_ORDER_FIELD_NUMBER: _ClassVar[int]
     label: str
     node: str
     port: str
-    spool: Spool
-    def __init__(self, label: _Optional[str] = ..., node: _Optional[str] = ..., port: _Optional[str] = ..., spool: _Optional[_Union[Spool, _Mapping]] = ...) -> None: ...
+    spools: _containers.RepeatedCompositeFieldContainer[Spool]
+    any_order: bool
+    def __init__(self, label: _Optional[str] = ..., node: _Optional[str] = ..., port: _Optional[str] = ..., spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ..., any_order: _Optional[bool] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("port", "spools")
+    __slots__ = ("port", "spools", "routing")
     PORT_FIELD_NUMBER: _ClassVar[int]
     SPOOLS_FIELD_NUMBER: _ClassVar[int]
+    ROUTING_FIELD_NUMBER: _ClassVar[int]
     port: str
     spools: _containers.RepeatedCompositeFieldContainer[Spool]
-    def __init__(self, port: _Optional[str] = ..., spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
+    routing: Routing
+    def __init__(self, port: _Optional[str] = ..., spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ..., routing: _Optional[_Union[Routing, _Mapping]] = ...) -> None: ...
+
+class Routing(_message.Message):
+    __slots__ = ("way", "keys", "are_expressions", "reader", "label")
+    class Way(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        ALL: _ClassVar[Routing.Way]
+        NONE: _ClassVar[Routing.Way]
+        DEAL: _ClassVar[Routing.Way]
+        CUT: _ClassVar[Routing.Way]
+        HASH: _ClassVar[Routing.Way]
+        COLUMN: _ClassVar[Routing.Way]
+    ALL: Routing.Way
+    NONE: Routing.Way
+    DEAL: Routing.Way
+    CUT: Routing.Way
+    HASH: Routing.Way
+    COLUMN: Routing.Way
+    WAY_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    ARE_EXPRESSIONS_FIELD_NUMBER: _ClassVar[int]
+    READER_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    way: Routing.Way
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    are_expressions: bool
+    reader: str
+    label: str
+    def __init__(self, way: _Optional[_Union[Routing.Way, str]] = ..., keys: _Optional[_Iterable[str]] = ..., are_expressions: _Optional[bool] = ..., reader: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
 
 class Spool(_message.Message):
     __slots__ = ("name", "on_volume", "address")

@@ -266,6 +266,16 @@ spec:
                     timeout:
                       type: string
                       description: In place of the Graph's.
+                    parallelism:
+                      maximum: 64
+                      minimum: 1
+                      type: integer
+                      description: How many partitions it runs as, each a task for one drone.
+                    partitionBy:
+                      description: 'For `python` and `exec` with `parallelism`: rows that agree in these columns stay together.'
+                      items:
+                        type: string
+                      type: array
                     aggregate:
                       description: Gives one row for each group, in no particular order. Without `by`, it gives one row for
                         the whole input.
@@ -395,6 +405,10 @@ spec:
                           items:
                             type: string
                           type: array
+                        broadcast:
+                          description: 'With `parallelism`: each partition gets all of the second input, and the first is
+                            not shuffled. For a second input that is small.'
+                          x-kubernetes-preserve-unknown-fields: true
                         type:
                           description: '`semi` and `anti` give the rows of the first input that have a partner, or have none.
                             Default: inner. One of: inner, left, right, full, semi, anti, cross.'
@@ -414,6 +428,10 @@ spec:
                             type: string
                           minItems: 1
                           type: array
+                        broadcast:
+                          description: 'With `parallelism`: each partition gets all of the second input, and the first is
+                            not shuffled. For a second input that is small.'
+                          x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     python:

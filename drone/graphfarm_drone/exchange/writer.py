@@ -74,13 +74,34 @@ class _Backlog:
         return self._bytes > _FAR_AHEAD and now - (self._advanced_at or -self._stall) < self._stall
 
 
+class Pace:
+    """Spools that share out one port's rows. A pause for one slow reader would starve the others, so it takes all."""
+
+    def __init__(self) -> None:
+        self.backlogs: list[_Backlog] = []
+
+    def wait(self) -> None:
+        for _ in pauses():
+            answers = [backlog.holds_up_writer() for backlog in self.backlogs]  # each keeps track as it is asked
+            if not all(answers):
+                return
+
+
 class SpoolWriter:
     """An Outlet. The folders exist already."""
 
     def __init__(
-        self, streams: Sequence[Path], stored: Sequence[Path], budget: Budget, on_rows: Callable[[int], None]
+        self,
+        streams: Sequence[Path],
+        stored: Sequence[Path],
+        budget: Budget,
+        on_rows: Callable[[int], None],
+        pace: Pace | None = None,
     ) -> None:
         self._streams = {folder: _Backlog() for folder in streams}
+        self._paces = {folder: pace or Pace() for folder in streams}
+        for folder, backlog in self._streams.items():
+            self._paces[folder].backlogs.append(backlog)
         self._stored, self._budget, self._on_rows = stored, budget, on_rows
         self._mark, self._checksum = EndMark(), xxhash.xxh3_64()
         self._batches: list[pa.RecordBatch] = []
@@ -118,9 +139,7 @@ class SpoolWriter:
         self._on_rows(rows)
         for folder, backlog in self._streams.items():
             backlog.add(segment_path(folder, number), segment.size)
-            for _ in pauses():
-                if not backlog.holds_up_writer():
-                    break
+            self._paces[folder].wait()
         self._batches, self._bytes, self._flushed_at = [], 0, time.monotonic()
 
     def _put(self, content: bytes, place: Callable[[Path], Path]) -> None:

@@ -10,14 +10,18 @@ import duckdb
 
 from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet
+from graphfarm_drone.seals import seal_of
 from graphfarm_drone.stage import edges
 from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
-from graphfarm_drone.stage.views import View, used
+from graphfarm_drone.stage.views import Columns, View, used
 from graphfarm_drone.stage.wording import explain
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation, quote
+from graphfarm_nodes.rounds.base import Context, SqlRound
+from graphfarm_nodes.rounds.sources import Survey
+from graphfarm_nodes.splitting import node_of
 from graphfarm_nodes.types.read import Read
 
 _MAY_COLLATE = re.compile(r"\bcollate\b", re.IGNORECASE)
@@ -71,7 +75,7 @@ class Binder:
         ]
 
     def ports(self, step: Step, ports: Sequence[str]) -> Ports:
-        inputs = self.inputs(step)
+        inputs = [] if isinstance(step.type, Read) else self.inputs(step)
         with on_behalf_of(step.name):
             return self.bind(step, self._query(step, inputs, ports), inputs, ports)
 
@@ -107,21 +111,23 @@ class Binder:
             if "rejects" in query.ports:
                 self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
             return query
-        assert isinstance(step.type, SqlNode)
-        for name in (name for view in inputs for name in view.columns if name.lower().startswith(HIDDEN)):
+        if isinstance(step.type, Survey):
+            return Query({"out": f"SELECT CAST({seal_of(step.type.path, self._workspace.data)} AS BIGINT) AS seal"})
+        foreign = (view for view, source in zip(inputs, step.inputs, strict=True) if _is_foreign(source.node, step))
+        for name in (name for view in foreign for name in view.columns if name.lower().startswith(HIDDEN)):
             raise NodeError(f"it cannot take the column '{name}': names that start with {HIDDEN} are graphfarm's own")
         labels = [source.label for source in step.inputs]
         relations = [Relation(label, view.name, view.columns) for label, view in zip(labels, inputs, strict=True)]
+        if isinstance(step.type, SqlRound):
+            context = Context(step.partition.number, lambda select: self._view(step, select, inputs).columns)
+            return Query({"out": step.type.select(relations, context)})
+        assert isinstance(step.type, SqlNode)
         return step.type.query(relations, ports)
 
     def _view(self, step: Step, sql: str, sources: Sequence[View]) -> View:
         view = View(step.name, self._name(), sql, {}, tuple(sources))
-        try:
-            relation = self._workspace.db.sql(view.on_stand_ins())
-        except duckdb.BinderException as error:
-            raise NodeError(explain(error, [name for source in sources for name in source.columns])) from None
-        require_distinct(relation.columns)
-        view = replace(view, columns=dict(zip(relation.columns, map(str, relation.types), strict=True)))
+        known = [name for source in sources for name in source.columns]
+        view = replace(view, columns=describe(self._workspace.db, view.on_stand_ins(), known))
         if _MAY_COLLATE.search(sql):
             self._refuse_collations(view)
         return view
@@ -163,6 +169,21 @@ class Binder:
 
     def _name(self) -> str:
         return f"{HIDDEN}{next(self._numbers)}"
+
+
+def describe(db: duckdb.DuckDBPyConnection, select: str, known: Iterable[str]) -> Columns:
+    """The columns of a user's SELECT. `known` are those that it could have meant."""
+    try:
+        relation = db.sql(select)
+    except duckdb.BinderException as error:
+        raise NodeError(explain(error, known)) from None
+    require_distinct(relation.columns)
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+def _is_foreign(producer: str, step: Step) -> bool:
+    """Only the rounds of one node may hand each other hidden columns."""
+    return node_of(producer) != node_of(step.name)
 
 
 def require_distinct(names: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from graphfarm_drone import formats, guest
 from graphfarm_drone.stage.binding import Ports
+from graphfarm_drone.stage.exec_results import Results
 from graphfarm_drone.stage.sql_stage import SqlStage
 from graphfarm_drone.stage.steps import on_behalf_of
 from graphfarm_drone.stage.views import View, used
@@ -28,7 +29,7 @@ _TAIL_LINES = 10
 _CSV_LAYOUT: dict[str, Any] = {"delimiter": ",", "header": True, "skip": 0, "footer": 0}  # nothing is guessed
 
 
-def run_exec(stage: SqlStage, settings: Exec, workspace: Workspace) -> Ports:
+def run_program(stage: SqlStage, settings: Exec, workspace: Workspace) -> Results:
     step = stage.root
     home = os.environ.get(guest.VARIABLE) if settings.image else None
     job = guest.new_job(Path(home)) if home else workspace.new_folder()
@@ -46,10 +47,18 @@ def run_exec(stage: SqlStage, settings: Exec, workspace: Workspace) -> Ports:
             _take(job / "output", result, is_foreign=bool(home))
         finally:
             shutil.rmtree(job, ignore_errors=True)
-        if _is_blank(result):
-            query = Query({"out": f"SELECT {used(columns, None)} LIMIT 0"})
+    return Results(result, columns)
+
+
+def read_results(stage: SqlStage, settings: Exec, results: Results) -> Ports:
+    step = stage.root
+    with on_behalf_of(step.name):
+        for file in filter(_is_blank, results.files):
+            file.unlink()
+        if results.files:
+            query = _scan(settings, results.path, step.demand, stage.workspace)
         else:
-            query = _scan(settings, result, step.demand, workspace)
+            query = Query({"out": f"SELECT {used(results.input_columns, None)} LIMIT 0"})
         return stage.binder.bind(step, query, [], ["out"])
 
 

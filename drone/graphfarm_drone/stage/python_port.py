@@ -1,5 +1,7 @@
 """Gives the pieces that a `python` node sends to one port the single schema that an edge needs."""
 
+from collections.abc import Iterable, Sequence
+
 import pyarrow as pa
 
 from graphfarm_drone.ports import Outlet
@@ -10,6 +12,7 @@ from graphfarm_nodes.datatypes import MOST_DIGITS, NO_COLUMNS
 from graphfarm_nodes.errors import NodeError
 
 _MOST_BYTES_HELD = 16 * 2**20
+_DOUBT, _GUESS, _FALLBACK = b"graphfarm.doubt", b"1", b"2"  # marks the schema of a result without rows
 _ADVICE = "give each batch the same types, such as with pyarrow.table(data, schema=...)"
 
 
@@ -47,14 +50,16 @@ class Port:
         if self._held:
             self._send()
         elif self._schema is None:
-            self._outlet.begin(fallback or pa.schema(dict.fromkeys(NO_COLUMNS, pa.null())))
+            schema = fallback or pa.schema(dict.fromkeys(NO_COLUMNS, pa.null()))
+            self._outlet.begin(schema.with_metadata({_DOUBT: _FALLBACK}))
         return self._sent_rows
 
     def _send(self) -> None:
         if self._schema is None:
             self._schema = _common_schema(self._held)
-            self._outlet.begin(self._schema)
-        tables = [_conform(piece.table, self._schema) for piece in self._held if piece.table.num_rows]
+            is_guess = not self._held_rows and all(piece.is_inferred for piece in self._held)
+            self._outlet.begin(self._schema.with_metadata({_DOUBT: _GUESS}) if is_guess else self._schema)
+        tables = [conform(piece.table, self._schema) for piece in self._held if piece.table.num_rows]
         if len(tables) > 1:
             tables = [pa.concat_tables(tables).combine_chunks()]
         for batch in (batch for table in tables for batch in table.to_batches(BATCH_ROWS)):
@@ -63,15 +68,29 @@ class Port:
         self._held, self._held_rows, self._held_bytes = [], 0, 0
 
 
+def schema_of_partitions(schemas: Sequence[pa.Schema]) -> pa.Schema:
+    """A partition that gave no rows has a say only if none knows better."""
+    doubts = [(schema.metadata or {}).get(_DOUBT, b"") for schema in schemas]
+    surest = (schema for schema, doubt in zip(schemas, doubts, strict=True) if doubt == min(doubts))
+    return _widest((field.name, field.type) for schema in surest for field in schema)
+
+
 def _common_schema(pieces: list[Piece]) -> pa.Schema:
     """pandas gives the columns of a frame without rows arbitrary types, so those count only if there are no others."""
-    types: dict[str, pa.DataType] = {}
+    fields = []
     for table, is_inferred in [piece for piece in pieces if piece.table.num_rows or not piece.is_inferred] or pieces:
         for name, column in zip(table.column_names, table.columns, strict=True):
             datatype = _plain(column.type)
             if is_inferred and pa.types.is_decimal128(datatype):
                 datatype = pa.decimal128(MOST_DIGITS, datatype.scale)  # leaves room for larger values
-            types[name] = _wider(name, types.get(name, datatype), datatype)
+            fields.append((name, datatype))
+    return _widest(fields)
+
+
+def _widest(fields: Iterable[tuple[str, pa.DataType]]) -> pa.Schema:
+    types: dict[str, pa.DataType] = {}
+    for name, datatype in fields:
+        types[name] = _wider(name, types.get(name, datatype), datatype)
     require_distinct(types)
     return pa.schema(types)
 
@@ -93,7 +112,7 @@ def _wider(name: str, first: pa.DataType, second: pa.DataType) -> pa.DataType:
         raise _mismatch(name, first, second) from None
 
 
-def _conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
     if table.schema.equals(schema):
         return pa.Table.from_arrays(table.columns, schema=schema)  # without the metadata of its source
     columns = dict(zip(table.column_names, table.columns, strict=True))

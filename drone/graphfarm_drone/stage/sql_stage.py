@@ -31,13 +31,13 @@ class SqlStage:
     def __init__(self, steps: list[Step], inlets: Mapping[tuple[str, int], Inlet], workspace: Workspace) -> None:
         self.root = steps[-1]
         self.binder = Binder(steps, inlets, workspace)
-        self._workspace, self._db = workspace, workspace.db
+        self.workspace, self._db = workspace, workspace.db
         self._inquiry = Inquiry(workspace.db, steps)
 
     def write(self, view: View, settings: Write, staged: Path) -> int:
         self._prepare()
         with self._reading(self.root.name, view):
-            return formats.stage(settings, view.select(), staged, self._workspace)
+            return formats.stage(settings, view.select(), staged, self.workspace)
 
     def send(self, ports: Ports, outlets: Mapping[str, Outlet]) -> int:
         packings = {port: Packing(view.columns, self.root.demand) for port, view in ports.views.items()}

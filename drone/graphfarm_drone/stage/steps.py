@@ -11,9 +11,13 @@ from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.registry import NODE_TYPES
+from graphfarm_nodes.rounds import ROUNDS
+from graphfarm_nodes.splitting import WHOLE, Partition
 from graphfarm_proto import control_pb2
 
-for _model in NODE_TYPES.values():
+STEP_TYPES = NODE_TYPES | ROUNDS
+
+for _model in STEP_TYPES.values():
     _model.model_rebuild()  # once in the fork server, rather than once in each worker
 
 
@@ -41,16 +45,18 @@ class Step:
     inputs: Sequence[control_pb2.Input]
     demand: Demand  # what the rest of the graph uses of its ports
     parameters: Mapping[str, str]
+    partition: Partition
 
     @staticmethod
     def decode(step: control_pb2.Step) -> "Step":
         columns = None if step.demand.all else frozenset(step.demand.columns)
         return Step(
             name=step.name,
-            type=NODE_TYPES[step.type].model_validate_json(step.settings),
+            type=STEP_TYPES[step.type].model_validate_json(step.settings),
             inputs=step.inputs,
             demand=Demand(columns, frozenset(step.demand.interpreted)),
             parameters=step.parameters,
+            partition=Partition(step.partition.number, step.partition.count) if step.HasField("partition") else WHOLE,
         )
 
 

@@ -3,11 +3,13 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from graphfarm_nodes import syntax
+from graphfarm_nodes import anatomy, syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Guard, Query, Relation, unique_guard
 from graphfarm_nodes.settings import Clause, Conditions
+from graphfarm_nodes.splitting import Shares, Split
 
 
 class Check(SqlNode):
@@ -38,6 +40,12 @@ class Check(SqlNode):
     def needs(self, wanted: Demand) -> Demand:
         shown = EVERYTHING if self.rules else Demand.of(self.unique)
         return wanted | shown | syntax.needs(Clause.CONDITION, self.rules)
+
+    def split(self) -> Split:
+        if self.unique or self.min_rows is not None:
+            raise NodeError("unique and minRows need all rows; give them to a check of their own")
+        anatomy.require_row_by_row(Clause.CONDITION, self.rules)
+        return Shares()
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         [rows] = inputs

@@ -3,12 +3,13 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from graphfarm_nodes import syntax
+from graphfarm_nodes import anatomy, syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Query, Relation, quote, quote_all
 from graphfarm_nodes.settings import Clause, Columns
+from graphfarm_nodes.splitting import Shares, Split
 
 
 class Derive(SqlNode):
@@ -31,6 +32,10 @@ class Derive(SqlNode):
             # A replaced column stays in demand, so that its successor finds its place.
             wanted = Demand(wanted.columns, wanted.interpreted - {name}) | syntax.needs(Clause.COLUMN, [column], wanted)
         return wanted
+
+    def split(self) -> Split:
+        anatomy.require_row_by_row(Clause.COLUMN, self.columns)
+        return Shares()
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         table, order = inputs[0].in_order(syntax.reorders(Clause.COLUMN, self.columns))

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from graphfarm_nodes.demand import EVERYTHING, Demand
+from graphfarm_nodes.demand import EVERYTHING, PAIRED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.pairing import IN_LEFT, IN_RIGHT, KeyedNode, Pairing
 from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation, literal, quote, quote_all, unique_guard
@@ -31,7 +31,7 @@ class Diff(KeyedNode):
         return ("changed", "same", "left", "right")
 
     def needs(self, wanted: Demand) -> Demand:
-        return EVERYTHING | wanted
+        return EVERYTHING | PAIRED | wanted
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         left, right = inputs

@@ -3,12 +3,13 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from graphfarm_nodes import syntax
+from graphfarm_nodes import anatomy, syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import EVERYTHING, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import POSITION, Query, Relation, listed, quote_all, split
 from graphfarm_nodes.settings import Clause, Ordering
+from graphfarm_nodes.splitting import Keys, Split
 
 
 class Distinct(SqlNode):
@@ -40,8 +41,12 @@ class Distinct(SqlNode):
             raise NodeError("prefer takes columns by name, not by place or as ALL")
         return wanted | (Demand.of(self.keys) if self.keys else EVERYTHING) | syntax.needs(Clause.ORDER, self.prefer)
 
+    def split(self) -> Split:
+        anatomy.require_row_by_row(Clause.ORDER, self.prefer)
+        return Keys([self.keys], keeps_order=True)
+
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         [rows] = inputs
-        keys = quote_all(map(rows.column, self.keys or rows.columns))
+        keys = quote_all(map(rows.column, self.keys or rows.visible))
         is_first = f"row_number() OVER (PARTITION BY {keys} ORDER BY {listed([*self.prefer, POSITION])}) = 1"
         return split(rows, is_first, self.ports, reorders=True)

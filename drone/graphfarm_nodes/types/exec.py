@@ -4,6 +4,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from graphfarm_nodes.base import Guest, NodeType
+from graphfarm_nodes.splitting import Shares, Split
 
 # No argument of a program can hold a NUL, so these cannot be mistaken for a user's text.
 INPUT, OUTPUT = "\0input\0", "\0output\0"
@@ -52,3 +53,6 @@ class Exec(NodeType):
     @property
     def placeholders(self) -> Mapping[str, str]:
         return {"input": INPUT, "output": OUTPUT}
+
+    def split(self) -> Split:
+        return Shares()

@@ -3,11 +3,12 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from graphfarm_nodes import syntax
+from graphfarm_nodes import anatomy, syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.query import Query, Relation, split
 from graphfarm_nodes.settings import Clause, Condition
+from graphfarm_nodes.splitting import Shares, Split
 
 
 class Filter(SqlNode):
@@ -27,6 +28,10 @@ class Filter(SqlNode):
 
     def needs(self, wanted: Demand) -> Demand:
         return wanted | syntax.needs(Clause.CONDITION, [self.where])
+
+    def split(self) -> Split:
+        anatomy.require_row_by_row(Clause.CONDITION, [self.where])
+        return Shares()
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         reorders = syntax.reorders(Clause.CONDITION, [self.where])

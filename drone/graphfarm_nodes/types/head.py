@@ -22,6 +22,10 @@ class Head(SqlNode):
 
     rows: int = Field(ge=0, le=2**53, description="How many.")
 
+    @property
+    def most_rows(self) -> int | None:
+        return self.rows if isinstance(self.rows, int) else None  # it may still be a template
+
     def needs(self, wanted: Demand) -> Demand:
         return wanted
 

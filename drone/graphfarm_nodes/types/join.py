@@ -3,14 +3,16 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from graphfarm_nodes import syntax
-from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.pairing import KEYS_HELP, KeyedNode, Pairing
+from graphfarm_nodes import anatomy, syntax
+from graphfarm_nodes.demand import OUTER, Demand
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.pairing import KEYS_HELP, BroadcastingNode, Pairing
 from graphfarm_nodes.query import Query, Relation, quote_all
 from graphfarm_nodes.settings import Clause
+from graphfarm_nodes.splitting import Keys, Shares, Split
 
 
-class Join(KeyedNode):
+class Join(BroadcastingNode):
     """Pairs the rows of two inputs, in no particular order.
 
     A key that has the same name on both sides comes out once. Any other column of the second input whose name is
@@ -42,7 +44,21 @@ class Join(KeyedNode):
         return self
 
     def needs(self, wanted: Demand) -> Demand:
+        if self.type in ("right", "full"):
+            wanted |= OUTER
         return super().needs(wanted | syntax.needs(Clause.CONDITION, [self.where] if self.where else []))
+
+    def split(self) -> Split:
+        anatomy.require_row_by_row(Clause.CONDITION, [self.where] if self.where else [])
+        shares_suffice = self.type not in ("right", "full")
+        if self.keys and not self.broadcast:
+            return Keys(self.key_columns, shares_suffice=shares_suffice)
+        if not shares_suffice:
+            raise NodeError(
+                f"a {self.type} join needs keys and no broadcast: no partition could tell that a row of the second "
+                "input has no partner in the others"
+            )
+        return Shares()
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         pairing = Pairing(inputs[0], inputs[1], self.keys)

@@ -5,6 +5,7 @@ from pydantic import Field, model_validator
 
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.settings import Text
+from graphfarm_nodes.splitting import Shares, Split
 
 
 class Python(NodeType):
@@ -51,3 +52,6 @@ class Python(NodeType):
     @property
     def ports(self) -> Sequence[str]:
         return self.outputs or ("out",)
+
+    def split(self) -> Split:
+        return Shares()

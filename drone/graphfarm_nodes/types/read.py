@@ -49,7 +49,8 @@ class Read(FileNode):
     allow_empty: bool = Field(
         False,
         description="Whether to give no rows, rather than fail, if no file matches or all are empty. "
-        "The columns are then those under `types` and those that the graph names.",
+        "The columns are then those under `types` and those that the graph names; before a `join`, `xref`, `lookup` "
+        "or `diff`, only those under `types`.",
     )
     max_rejects: int = Field(0, ge=0, description="How many rows may go to `rejects` before the run fails.")
 

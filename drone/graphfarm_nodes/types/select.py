@@ -3,11 +3,12 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from graphfarm_nodes import syntax
+from graphfarm_nodes import anatomy, syntax
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.query import POSITION, Query, Relation, listed
 from graphfarm_nodes.settings import Clause, Columns
+from graphfarm_nodes.splitting import Shares, Split
 
 
 class Select(SqlNode):
@@ -26,6 +27,10 @@ class Select(SqlNode):
 
     def needs(self, wanted: Demand) -> Demand:
         return syntax.needs(Clause.COLUMN, self.columns, wanted)
+
+    def split(self) -> Split:
+        anatomy.require_row_by_row(Clause.COLUMN, self.columns)
+        return Shares()
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         table, order = inputs[0].in_order(syntax.reorders(Clause.COLUMN, self.columns))

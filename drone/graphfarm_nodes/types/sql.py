@@ -9,6 +9,7 @@ from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.query import Query, Relation, quote
 from graphfarm_nodes.settings import Clause
+from graphfarm_nodes.splitting import Split
 
 
 class Sql(SqlNode):
@@ -36,6 +37,11 @@ class Sql(SqlNode):
         for table in parsed.tables:
             if table not in (*names, *parsed.ctes) and "." not in table:  # with a dot, it is a file
                 raise NodeError(f"there is no table '{table}'{did_you_mean(table, names) or '; list it under from'}")
+
+    def split(self) -> Split:
+        raise NodeError(
+            "any row of a query may depend on any other; write it with filter, join, aggregate and the like"
+        )
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         parsed = syntax.parse(Clause.QUERY, self.text)

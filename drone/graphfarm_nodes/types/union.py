@@ -5,7 +5,9 @@ from typing import ClassVar
 from graphfarm_nodes.base import SqlNode
 from graphfarm_nodes.datatypes import cast, common_type
 from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Query, Relation, quote
+from graphfarm_nodes.splitting import Split
 
 
 class Union(SqlNode):
@@ -23,6 +25,9 @@ class Union(SqlNode):
 
     def needs(self, wanted: Demand) -> Demand:
         return wanted
+
+    def split(self) -> Split:
+        raise NodeError("union only passes rows on, one input after the other; set it on the nodes around it")
 
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         datatypes = defaultdict(set)

@@ -3,6 +3,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from graphfarm_nodes.base import NodeType
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.splitting import Split
 
 
 class Use(NodeType):
@@ -21,3 +23,6 @@ class Use(NodeType):
 
     graph: str = Field(description="A Graph in the same namespace or, without a cluster, in one of the given files.")
     parameters: dict[str, str] = Field({}, description="Values for the composite's parameters.")
+
+    def split(self) -> Split:
+        raise NodeError("it is the nodes of a composite that are split; set it on those")

@@ -11,6 +11,7 @@ from graphfarm_nodes.registry import NODE_TYPES
 from graphfarm_nodes.settings import Settings
 
 MOST_NODES = 2000  # keeps a run's status within what the API server stores
+MOST_PARTITIONS = 64
 Transport = Literal["Stream", "Volume"]
 
 
@@ -22,6 +23,12 @@ class NodeFields(Settings):
     drone: Drone | None = Field(None, description="Merged over the Graph's.")
     retries: int | None = Field(None, ge=0, le=100, description="In place of the Graph's.")
     timeout: Duration | None = Field(None, description="In place of the Graph's.")
+    parallelism: int | None = Field(
+        None, ge=1, le=MOST_PARTITIONS, description="How many partitions it runs as, each a task for one drone."
+    )
+    partition_by: list[str] = Field(
+        [], description="For `python` and `exec` with `parallelism`: rows that agree in these columns stay together."
+    )
 
     @property
     def type(self) -> NodeType:

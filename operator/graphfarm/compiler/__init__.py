@@ -1,10 +1,14 @@
-"""Turns a Graph into a Plan: `expansion` resolves names and composites, `stages` fuses, `regions` groups."""
+"""Turns a Graph into a Plan.
+
+`expansion` resolves names and composites, `partitions` splits nodes, `stages` fuses, and `regions` groups.
+"""
 
 from collections.abc import Mapping
 
 from graphfarm.api.graph import GraphSpec
 from graphfarm.compiler.expansion import Library, expand
 from graphfarm.compiler.parameters import resolve, sketch
+from graphfarm.compiler.partitions import partition
 from graphfarm.compiler.plan import Plan
 from graphfarm.compiler.regions import group
 from graphfarm.compiler.stages import fuse
@@ -13,4 +17,7 @@ from graphfarm.compiler.stages import fuse
 def compile_graph(graph: GraphSpec, parameters: Mapping[str, str] | None, library: Library) -> Plan:
     """Raises ManifestError. Without `parameters`, it checks a graph whose required values are not known yet."""
     values = sketch(graph) if parameters is None else resolve(graph, parameters)
-    return group(fuse(expand(graph, values, library), graph))
+    nodes = expand(graph, values, library)
+    stages = fuse(partition(nodes), graph)
+    places = {step.name: stage.index for stage in stages for step in stage.steps}
+    return Plan(stages, group(stages), sorted(nodes, key=lambda node: places[node.name]))

@@ -108,13 +108,15 @@ class _Scope:
         after = self.after.union(*(self.members[name] for name in node.after))
         overrides = _inherit(Overrides(node.transport, node.drone, node.retries, node.timeout), self.overrides)
         name = self.prefix + node.name
+        _check_parallelism(node, settings, place)
         if isinstance(settings, Use):
             inner = self._enter(settings, type_place, name, after, overrides)
             _require_inputs(f"'{settings.graph}'", (len(inner.graph.inputs),) * 2, len(inputs), place)
             return inner.expand(inputs)
         _require_inputs(settings.type_name(), settings.inputs, len(inputs), place)
         self._check(name, settings, node.from_, type_place)
-        self.steps.append(Step(name, settings, tuple(inputs), after, overrides, self.values))
+        partitioning = node.parallelism or 1, tuple(node.partition_by)
+        self.steps.append(Step(name, settings, tuple(inputs), after, overrides, self.values, *partitioning))
         return {port: (name, port) for port in settings.ports}
 
     def _check(self, name: str, settings: NodeType, labels: Sequence[str], place: Place) -> None:
@@ -163,6 +165,25 @@ class _Scope:
 
 def _error(place: Place, message: str) -> ManifestError:
     return ManifestError(Problem(place, message))
+
+
+def _check_parallelism(node: Node, settings: NodeType, place: Place) -> None:
+    if node.partition_by and not settings.is_custom:
+        hint = "; to write a folder for each value, put it under write" if isinstance(settings, Write) else ""
+        raise _error((*place, "partitionBy"), f"partitionBy is for python and exec nodes{hint}")
+    if node.partition_by and not node.parallelism:
+        raise _error((*place, "partitionBy"), "partitionBy needs parallelism")
+    try:
+        if not node.parallelism:
+            settings.check_whole()
+        elif settings.is_custom and not node.from_:
+            raise NodeError("it has no input to share out, so each partition would give the same rows")
+        else:
+            settings.split()
+    except NodeError as error:
+        if node.parallelism:
+            raise _error((*place, "parallelism"), f"it cannot run in partitions: {error}") from None
+        raise _error((*place, settings.type_name()), str(error)) from None
 
 
 def _inherit(own: Overrides, outer: Overrides) -> Overrides:

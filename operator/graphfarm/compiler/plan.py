@@ -4,15 +4,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from typing import Literal
 
 from graphfarm.api.drone import Drone
 from graphfarm.api.graph import Transport
 from graphfarm_nodes.base import Guest, NodeType
 from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.splitting import Keys, Split, node_of
+
+Way = Literal["ALL", "NONE", "DEAL", "CUT", "HASH", "COLUMN"]
+"""Which of a producer's rows take an edge. control.proto explains each."""
 
 
 def digest(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Route:
+    """How the rows of an input reach the partitions of its step."""
+
+    way: Way = "DEAL"  # any share will do; `links` finds the cheapest
+    keys: tuple[str, ...] = ()
+    are_expressions: bool = False
+    in_order: bool = True
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,7 @@ class Source:
     node: str
     port: str
     label: str  # as written under `from`
+    route: Route = Route()
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,7 @@ class Overrides:
 
 @dataclass(frozen=True)
 class Step:
-    """A node, with its parameters filled in."""
+    """A node, with its parameters filled in, or one round of a node that has partitions."""
 
     name: str
     type: NodeType
@@ -44,6 +60,22 @@ class Step:
     after: frozenset[str]
     overrides: Overrides
     parameters: Mapping[str, str]
+    partitions: int = 1
+    partition_by: tuple[str, ...] = ()
+
+    @property
+    def node(self) -> str:
+        return node_of(self.name)
+
+    @property
+    def split(self) -> Split:
+        """Raises NodeError if it cannot be split."""
+        return Keys([self.partition_by] * len(self.inputs)) if self.partition_by else self.type.split()
+
+    @property
+    def has_loose_types(self) -> bool:
+        """Whether its partitions may differ in their columns, so that each reader must hear from all."""
+        return self.partitions > 1 and self.type.is_custom
 
 
 @dataclass(frozen=True)
@@ -68,11 +100,23 @@ class Edge:
     step: str
     position: int
     transport: Transport
+    way: Way = "ALL"
+
+    @property
+    def source(self) -> Source:
+        return next(step for step in self.consumer.steps if step.name == self.step).inputs[self.position]
+
+    @property
+    def channel(self) -> tuple[str | int, ...]:
+        """Edges with the same channel share one spool."""
+        if self.transport == "Volume" and self.way == "ALL":
+            return self.producer.name, self.port
+        return self.producer.name, self.port, self.step, self.position, self.consumer.partition
 
 
 @dataclass(eq=False, repr=False)
 class Stage:
-    """Steps that run together in one process: a tree, with its root last."""
+    """Steps that run together in one process: a tree, with its root last. Each partition is a stage of its own."""
 
     index: int
     steps: list[Step]
@@ -80,6 +124,7 @@ class Stage:
     kind: Kind
     retries: int
     timeout: float | None
+    partition: int = 0
     inputs: list[Edge] = field(default_factory=list)
     outputs: list[Edge] = field(default_factory=list)
     after: list["Stage"] = field(default_factory=list)
@@ -89,9 +134,9 @@ class Stage:
     def root(self) -> Step:
         return self.steps[-1]
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return self.root.name
+        return self.root.name if self.root.partitions == 1 else f"{self.root.name}#{self.partition}"
 
     @property
     def is_sink(self) -> bool:
@@ -135,6 +180,7 @@ class Region:
 class Plan:
     stages: list[Stage]
     regions: list[Region]
+    steps: list[Step]  # one for each node as the user wrote it, in the order of their stages
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -144,9 +190,14 @@ class Plan:
     def by_name(self) -> dict[str, Stage]:
         return {stage.name: stage for stage in self.stages}
 
-    @property
-    def steps(self) -> list[Step]:
-        return [step for stage in self.stages for step in stage.steps]
+    @cached_property
+    def stages_of(self) -> dict[str, list[Stage]]:
+        """Those that run some part of each node."""
+        found: dict[str, list[Stage]] = {step.name: [] for step in self.steps}
+        for stage in self.stages:
+            for node in {step.node for step in stage.steps}:
+                found[node].append(stage)
+        return found
 
     @property
     def edges(self) -> list[Edge]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from graphfarm.compiler.ordering import CycleError, dependencies_first
-from graphfarm.compiler.plan import Plan, Region, Stage
+from graphfarm.compiler.plan import Region, Stage
 
 
-def group(stages: list[Stage]) -> Plan:
+def group(stages: list[Stage]) -> list[Region]:
     regions = _regions(stages)
     for stage in stages:
         if any(sink.region is stage.region and stage.awaits_commit_of(sink) for sink in stage.after):
@@ -17,7 +17,7 @@ def group(stages: list[Stage]) -> Plan:
         region.needs = _needs(region)
         for needed in region.needs:
             needed.needed_by.append(region)
-    return Plan(stages, regions)
+    return regions
 
 
 def _regions(stages: Sequence[Stage]) -> list[Region]:

@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count, islice
 
-from graphfarm.api.graph import GraphSpec
+from graphfarm.api.graph import MOST_NODES, GraphSpec
+from graphfarm.api.problems import ManifestError, Problem
 from graphfarm.api.values import seconds
+from graphfarm.compiler.links import pairs
 from graphfarm.compiler.plan import Edge, Kind, Overrides, Stage, Step
 from graphfarm_nodes.demand import EVERYTHING, NOTHING, Demand
 
 _DEEPEST_STAGE = 100  # DuckDB's planning time grows faster than a query's depth
+_MOST_STAGES = MOST_NODES
+_MOST_EDGES = 20_000  # to and from partitions: each is a spool
 
 
 def fuse(steps: Sequence[Step], graph: GraphSpec) -> list[Stage]:
@@ -22,10 +27,33 @@ def fuse(steps: Sequence[Step], graph: GraphSpec) -> list[Stage]:
     for step in steps:
         members[roots[step.name]].append(step)
     trees = [members[step.name] for step in steps if roots[step.name] == step.name]
-    stages = {tree[-1].name: _stage(index, tree, demands, graph) for index, tree in enumerate(trees)}
-    for stage in stages.values():
-        _link(stage, stages, graph)
-    return list(stages.values())
+    _require_modest([tree[-1] for tree in trees], steps)
+    indexes = count()
+    stages = {
+        tree[-1].name: [_stage(next(indexes), number, tree, demands, graph) for number in range(tree[-1].partitions)]
+        for tree in trees
+    }
+    for partitions in stages.values():
+        _link(partitions, stages, graph)
+    return [stage for partitions in stages.values() for stage in partitions]
+
+
+def _require_modest(roots: Sequence[Step], steps: Sequence[Step]) -> None:
+    def refusal(what: str) -> ManifestError:
+        return ManifestError(Problem(("spec", "nodes"), f"its partitions make more than {what}; lower parallelism"))
+
+    if sum(root.partitions for root in roots) > _MOST_STAGES:
+        raise refusal(f"{_MOST_STAGES:,} stages")
+    producers = {root.name: root for root in roots}
+    edges = (
+        edge
+        for step in steps
+        for source in step.inputs
+        if (producer := producers.get(source.node)) and producer.partitions * step.partitions > 1
+        for edge in pairs(producer, source.route, step.partitions)
+    )
+    if next(islice(edges, _MOST_EDGES, None), None):
+        raise refusal(f"{_MOST_EDGES:,} edges, as a shuffle has one for each pair of partitions")
 
 
 def _demands(steps: Sequence[Step], consumers: Mapping[str, list[Step]]) -> dict[str, Demand]:
@@ -55,12 +83,15 @@ def _roots(steps: Sequence[Step], consumers: Mapping[str, list[Step]]) -> dict[s
 
 
 def _can_share(step: Step, consumer: Step) -> bool:
+    [route] = [source.route for source in consumer.inputs if source.node == step.name]
+    if step.partitions != consumer.partitions or (step.partitions > 1 and route.way != "DEAL"):
+        return False
     # A consumer's transport is for its own outputs, so it does not part the two.
     theirs = Overrides(None, consumer.overrides.drone, consumer.overrides.retries, consumer.overrides.timeout)
     return not (step.type.is_custom or consumer.type.is_custom) and step.overrides == theirs == Overrides()
 
 
-def _stage(index: int, steps: list[Step], demands: Mapping[str, Demand], graph: GraphSpec) -> Stage:
+def _stage(index: int, partition: int, steps: list[Step], demands: Mapping[str, Demand], graph: GraphSpec) -> Stage:
     root = steps[-1]
     drone = root.overrides.drone.over(graph.drone) if root.overrides.drone else graph.drone
     timeout = root.overrides.timeout or graph.timeout
@@ -71,15 +102,21 @@ def _stage(index: int, steps: list[Step], demands: Mapping[str, Demand], graph: 
         kind=Kind(drone, root.type.guest),
         retries=graph.retries if root.overrides.retries is None else root.overrides.retries,
         timeout=seconds(timeout) if timeout else None,
+        partition=partition,
     )
 
 
-def _link(stage: Stage, stages: Mapping[str, Stage], graph: GraphSpec) -> None:
-    for step in stage.steps:
+def _link(partitions: Sequence[Stage], stages: Mapping[str, list[Stage]], graph: GraphSpec) -> None:
+    steps = partitions[0].steps
+    for step in steps:
         for position, source in enumerate(step.inputs):
-            if producer := stages.get(source.node):
-                transport = producer.root.overrides.transport or graph.transport
-                edge = Edge(producer, source.port, stage, step.name, position, transport)
-                producer.outputs.append(edge)
-                stage.inputs.append(edge)
-    stage.after = [stages[name] for name in sorted({name for step in stage.steps for name in step.after})]
+            if producers := stages.get(source.node):
+                root = producers[0].root
+                transport = root.overrides.transport or graph.transport
+                for first, second, way in pairs(root, source.route, len(partitions)):
+                    edge = Edge(producers[first], source.port, partitions[second], step.name, position, transport, way)
+                    edge.producer.outputs.append(edge)
+                    edge.consumer.inputs.append(edge)
+    awaited = sorted({name for step in steps for name in step.after})
+    for stage in partitions:
+        stage.after = [other for name in awaited for other in stages[name]]
