@@ -32,7 +32,7 @@ GOOD = """
         ("      from: [calls]", "      from: [calls]\n      from: []", "job.yaml:10: the key 'from' is given twice"),
         ("kind: Graph", "kind: graph", "did you mean 'Graph'"),
         ("v1alpha1", "v1", "did you mean 'graphfarm.dev/v1alpha1'"),
-        ("name: job", "name: My_Job", "job.yaml:3: metadata.name"),
+        ("name: job", "name: My_Job", "job.yaml:3: metadata.name: 'My_Job' is not a name"),
     ],
 )
 def test_a_problem_comes_with_its_file_and_line(graphfarm, manifest, tmp_path, old, new, said):

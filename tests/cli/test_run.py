@@ -59,6 +59,13 @@ def test_parameter_files_keep_their_text(graphfarm, manifest, tmp_path, file, te
     assert (tmp_path / "data/out/codes.csv").read_text() == "code\n007\n"
 
 
+@pytest.mark.parametrize(("value", "cause"), [('"007"', "quotes"), ("007 ", "spaces"), ("\xa0007", "spaces")])
+def test_a_property_that_may_not_mean_what_it_says_is_refused(graphfarm, manifest, tmp_path, value, cause):
+    (tmp_path / "p.properties").write_text(f"code = {value}")
+    done = graphfarm("run", manifest(COPY), "--parameters", "p.properties")
+    assert (done.returncode, f"has {cause} around it" in done.stderr) == (2, True)
+
+
 def test_a_graph_run_in_the_files_gives_the_parameters(graphfarm, manifest, tmp_path):
     (tmp_path / "run.yaml").write_text(
         "apiVersion: graphfarm.dev/v1alpha1\nkind: GraphRun\nmetadata: {name: once}\n"

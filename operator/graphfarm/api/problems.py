@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from graphfarm.api.values import PATTERNS_IN_WORDS
 from graphfarm_nodes.base import TEMPLATES
 from graphfarm_nodes.errors import did_you_mean
 
@@ -85,6 +86,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
         case "literal_error":
             choices = [choice.strip("'") for choice in context["expected"].replace(" or ", ", ").split(", ")]
             return f"unknown value '{value}'{did_you_mean(str(value), choices)}"
+        case "string_pattern_mismatch" if context["pattern"] in PATTERNS_IN_WORDS:
+            return f"'{value}' is not a name, which may have {PATTERNS_IN_WORDS[context['pattern']]}"
         case "too_long":
             return f"has {context['actual_length']:,} entries, but the limit is {context['max_length']:,}"
         case "value_error":

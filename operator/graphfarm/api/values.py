@@ -6,6 +6,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+_NAME, _OBJECT_NAME = r"^[A-Za-z0-9_-]+$", r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+PATTERNS_IN_WORDS = {
+    _NAME: "only the letters A to Z, digits, - and _",
+    _OBJECT_NAME: "only the small letters a to z, digits and, between them, - and .",
+}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 _MULTIPLES = {"": Decimal(1), "m": Decimal("0.001")} | {
@@ -47,6 +52,6 @@ def _checked_quantity(quantity: str | float) -> str | float:
 Delay = Annotated[str, AfterValidator(_checked_delay)]
 Duration = Annotated[str, AfterValidator(_checked_duration)]
 Quantity = Annotated[str | int | float, AfterValidator(_checked_quantity)]
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=128)]
-ObjectName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$", max_length=253)]
+Name = Annotated[str, Field(pattern=_NAME, max_length=128)]
+ObjectName = Annotated[str, Field(pattern=_OBJECT_NAME, max_length=253)]
 Priority = Annotated[int, Field(ge=-1000, le=1000)]
