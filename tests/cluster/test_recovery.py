@@ -21,7 +21,7 @@ from tests.cluster.graphs import (
     save,
     starts,
 )
-from tests.cluster.harness import RELEASE, START_DEADLINE, call
+from tests.cluster.harness import RELEASE, ROOT, START_DEADLINE, call
 from tests.waiting import eventually
 
 ROWS = 3_000_000
@@ -158,6 +158,7 @@ def test_a_helm_upgrade_in_mid_run_repeats_no_work(cluster, space):
     await_gate(space, "held")
     eventually(lambda: space.status("job").get("phase") == "Running")
     before = cluster.leader()
+    cluster.kubectl("apply", "--server-side", "--force-conflicts", "--field-manager=helm", "-f", ROOT / "crds")
     cluster.install(f"drone.spoolLimit={time.time_ns() % 1000 + 1000}Gi", "networkPolicy.enabled=true")
     eventually(lambda: cluster.leader() not in (None, before))
     cluster.await_leader()
