@@ -71,13 +71,39 @@ def test_reads_like_the_clean_file(folder, way):
         ("my note\nfoo bar\nthis; that\n", ["my note"], [("foo bar",), ("this; that",)]),
         ("id\n1\n\n2\n", ["id"], [(1,), (2,)]),
         ('"a\nb",c\r\n1,2\r\n', ["a\nb", "c"], [(1, 2)]),
-        ('a,b\n5" disk,""\n', ["a", "b"], [('5" disk', None)]),
+        ('a,b\n5" disk,""\n', ["a", "b"], [('5" disk', "")]),
+        ('"a","b"\n"x",""\n"",""\n', ["a", "b"], [("x", None)]),
+        ('"id"\n"1"\n""\n\n', ["id"], [(1,), (None,)]),
+        ('a,b\n1,""\n2,3\n', ["a", "b"], [(1, None), (2, 3)]),
         ("name;sum, in EUR\nAnn;1,5\n", ["name", "sum, in EUR"], [("Ann", D("1.5"))]),
     ],
 )
 def test_layouts(folder, text, names, rows):
     result = folder.csv(text)
     assert (result.names, result.rows) == (names, rows)
+
+
+@pytest.mark.parametrize("last", ["", "ragged\n"], ids=["by DuckDB", "by Python"])
+@pytest.mark.parametrize(
+    ("line", "row"),
+    [
+        ('x, "a"', ("x", "a")),
+        (' "x"  ,"a" ', ("x", "a")),
+        ('x, "a, ""b"" \n"", "" c" ', ("x", 'a, "b" \n", " c')),
+        ('x,  "a"', ("x", '  "a"')),
+        ("x, a ", ("x", " a ")),
+        ('x,"a" "b"', ("x", "a b")),
+        ('x, ""', ("x", "")),
+        (',""', (None, "")),
+        ('"",""', ("", "")),
+        ('"",', (None, None)),
+    ],
+)
+def test_both_parsers_read_a_row_alike(folder, line, row, last):
+    for demand in Demand(), Demand.of(["a"]):
+        result = folder.csv(f"a,b\nu,v\n{line}\n,\n{last}", demand, maxRejects=1)
+        assert result.column("a") == ["u", row[0]]
+        assert not demand.uses("b") or result.column("b") == ["v", row[1]]
 
 
 def test_a_missing_header_does_not_cost_a_row(folder):
@@ -198,6 +224,6 @@ from tests.formats.folder import Folder
 folder = Folder(Path({str(folder.path / "other")!r}))
 folder.write("out.parquet", folder.read({str(folder.path / "in.csv")!r}, maxRejects=1).select)
 folder.write("out.csv", folder.read("out.parquet").select)
-print(*{{"pandas", "openpyxl"}} & sys.modules.keys())
+print(*{{"numpy", "pandas", "pyarrow", "openpyxl"}} & sys.modules.keys())
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"

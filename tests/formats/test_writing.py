@@ -46,6 +46,29 @@ def test_scans_a_stream_once_and_keeps_its_order(folder, settings):
     assert folder.read("out", format=settings["format"]).column("id") == expected
 
 
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@pytest.mark.parametrize("columns", ["v", "v, 'x' || v AS w", "NULL AS u, v"])
+def test_a_row_of_nulls_is_kept(folder, extension, columns):
+    select = f"SELECT {columns} FROM (VALUES (NULL), (1), (NULL)) t(v)"
+    folder.write(f"out.{extension}", select)
+    assert folder.read(f"out.{extension}").rows == duckdb.sql(select).fetchall()
+
+
+def test_empty_text_is_not_null(folder):
+    path = folder.write("out.csv", "FROM (VALUES ('x', ''), ('', 'y'), (NULL, ''), ('', ''), (NULL, NULL)) t(a, b)")
+    assert path.read_text() == 'a,b\nx,""\n"",y\n,""\n"",""\n"",\n'
+    assert folder.read("out.csv").rows == [("x", ""), ("", "y"), (None, ""), ("", ""), (None, None)]
+
+
+@pytest.mark.parametrize(("row", "problem"), [((" ", None), "nothing but spaces"), (("a", "b"), "repeats the header")])
+def test_no_row_is_written_only_to_be_skipped(folder, row, problem):
+    select = f"SELECT '{row[0]}' AS a, {repr(row[1]) if row[1] else 'NULL'} AS b"
+    with pytest.raises(duckdb.Error, match=problem):
+        folder.write("out.csv", select)
+    folder.write("out.xlsx", select)
+    assert folder.read("out.xlsx").rows == [row]
+
+
 def test_text_settings(folder):
     settings = {"delimiter": ";", "decimal": ",", "dateFormat": "%d.%m.%Y", "nulls": ["NA"], "encoding": "cp1252"}
     path = folder.write("out.csv.gz", SELECT, header=False, **settings)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from graphfarm_drone.formats import layout
 from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.records import records
 from graphfarm_drone.formats.rejects import Reject, place
 from graphfarm_drone.formats.source import BOM, Row, TextSource, field
 from graphfarm_drone.formats.spool import file_list
@@ -22,9 +23,6 @@ from graphfarm_nodes.types.read import Read
 _DELIMITERS = "\t;|,"  # the first wins a tie: commas also stand in names and numbers
 _TAIL_BYTES = 2**16
 _BLANK = f' "{_DELIMITERS}'.encode()
-_BAD_QUOTE = 'a quoted field must end at a delimiter, and a quote within it must be written as ""'
-
-csv.field_size_limit(2**27)
 
 
 class Delimited(TextSource):
@@ -33,6 +31,7 @@ class Delimited(TextSource):
         if settings.footer:
             self._cut_footer(settings.footer, workspace)
         self._is_spaced = False  # a space follows every delimiter
+        self._has_empty_text = True  # `""` is not just this file's way to spell no value
         self._start = settings.skip or 0  # the number of lines above the table, and once that is found, above its data
         self.delimiter = settings.delimiter or max(_DELIMITERS, key=self._likelihood)
         if rows := self._table(self.delimiter):
@@ -43,10 +42,14 @@ class Delimited(TextSource):
         for row in self._records(self.delimiter):
             if isinstance(row, Reject):
                 yield row
-            elif self.is_filler(row):
                 continue
-            elif len(row.cells) == width or (len(row.cells) > width and not any(row.cells[width:])):
-                yield Row(row.line, row.raw, [cell or None for cell in row.cells])
+            cells = row.cells if self._has_empty_text else [cell or None for cell in row.cells]
+            if cells and cells[0] == "" and all(cell is None for cell in cells[1:width]):
+                cells = [None, *cells[1:]]  # a row of nulls, which without the quotes would be an empty row
+            elif self.is_filler(row) and ("" not in cells[:width] or layout.filled(row)):
+                continue
+            if len(cells) == width or (len(cells) > width and not any(cells[width:])):
+                yield Row(row.line, row.raw, cells)
             else:
                 yield Reject(self.file.name, row.line, None, self._ragged(row), row.raw)
 
@@ -56,19 +59,26 @@ class Delimited(TextSource):
         reader = (
             f"read_csv({file_list(paths)}, columns = {{{columns}}}, delim = {literal(self.delimiter)}, "
             f"skip = {self._start}, header = false, quote = '\"', escape = '\"', auto_detect = false, "
-            "strict_mode = true, compression = 'none')"
+            f"allow_quoted_nulls = {not self._has_empty_text}, strict_mode = true, compression = 'none')"
         )
         # To tell that a row is empty takes all of its fields. It is quicker to look at a few, and fail if they are.
+        fields = {index: field(index) for index in indices}
         if hastily and len(few := sorted({0, *indices})) < len(everything):
-            condition = f"if({self._is_filler_in_sql(few)}, error('filler'), true)"
+            condition = f"if({self._is_filler_in_sql(few, 'true')}, error('filler'), true)"
         else:
-            condition = f"NOT {self._is_filler_in_sql(everything)}"
-        return f"SELECT {', '.join(['file_index', *map(field, indices)])} FROM {reader} WHERE {condition}"
+            no_empty_text = " AND ".join(f"{field(index)} IS DISTINCT FROM ''" for index in everything)
+            condition = f"NOT {self._is_filler_in_sql(everything, no_empty_text)}"
+            if 0 in fields:
+                of_nulls = "".join(f" AND {field(index)} IS NULL" for index in everything[1:])
+                fields[0] = f"if({field(0)} = ''{of_nulls}, NULL, {field(0)}) AS {field(0)}"
+        items = ", ".join(["file_index", *fields.values()])
+        return f"SELECT {items} FROM {reader} WHERE {condition}"
 
-    def _is_filler_in_sql(self, indices: Sequence[int]) -> str:
+    def _is_filler_in_sql(self, indices: Sequence[int], if_blank: str) -> str:
         """As far as the given fields can tell. The first field is among them, and settles it for most rows."""
         is_ordinary = f"{field(0)} >= '!' AND {field(0)} < '{BOM}'"
-        is_filler = " AND ".join(f"coalesce(trim({field(index)}, ' \t'), '') = ''" for index in indices)
+        is_blank = (f"coalesce(trim({field(index)}, ' \t'), '') = ''" for index in indices)
+        is_filler = " AND ".join([*is_blank, if_blank])
         if len(self.labels) > 1:
             is_ordinary += f" AND {field(0)} <> {literal(self.labels[0])}"
             again = (f"ltrim(coalesce({field(at)}, ''), '{BOM}') = {literal(self.labels[at])}" for at in indices)
@@ -83,11 +93,13 @@ class Delimited(TextSource):
         top, usual = rows[0], layout.usual_length(rows)
         if "\0" in top.raw:
             raise self.wrong_encoding(top.line)
-        if len(top.cells) > 1 and self.delimiter != " " and all(cell and cell[0] == " " for cell in top.cells[1:]):
+        _, *others = next(csv.reader(re.split("[\r\n]", top.raw), delimiter=self.delimiter))
+        if others and self.delimiter != " " and all(cell.startswith(" ") for cell in others):
             self._is_spaced = True
             rows = self._table(self.delimiter)
             top, usual = rows[0], layout.usual_length(rows)
         layout.name_columns(self, rows, max(layout.extent(top), min(usual, len(top.cells))))
+        self._has_empty_text = len(self.names) == 1 or not (top.raw.startswith('"') and top.raw.endswith('"'))
         self.unquoted = set(range(len(self.names)))
         self._start = top.line - 1 if self.settings.header is False else top.line + len(re.findall("\r\n?|\n", top.raw))
         self.commas_likely = self.delimiter == ";" or layout.has_decimal_commas(rows)
@@ -98,7 +110,7 @@ class Delimited(TextSource):
             above = list(islice(text, max(self._start, 1)))
         breaks = {line[len(line.rstrip("\r\n")) :] for line in above}
         if not self._is_spaced and len(breaks) == 1 and not any(line.count('"') % 2 for line in above):
-            self.dialect = (self.delimiter, self._start, self.names, self.labels)
+            self.dialect = (self.delimiter, self._start, self.names, self.labels, self._has_empty_text)
 
     def _last_lines(self) -> list[tuple[int, str]]:
         """Those that are not empty, each with the byte at which it starts."""
@@ -134,8 +146,8 @@ class Delimited(TextSource):
 
     def _table(self, delimiter: str) -> list[Row]:
         """The first rows that hold anything, from the header on."""
-        records = (row for row in self._records(delimiter) if isinstance(row, Reject) or layout.filled(row))
-        head = list(islice(records, layout.HEAD_ROWS))
+        filled = (row for row in self._records(delimiter) if isinstance(row, Reject) or layout.filled(row))
+        head = list(islice(filled, layout.HEAD_ROWS))
         rows = [row for row in head if isinstance(row, Row)]
         if self.settings.skip is None and self.settings.header is not False:
             rows = rows[layout.count_titles(rows) :]
@@ -145,28 +157,6 @@ class Delimited(TextSource):
         return rows
 
     def _records(self, delimiter: str) -> Iterator[Row | Reject]:
-        taken: list[str] = []
-
-        def take(line: str) -> str:
-            taken.append(line)
-            return line
-
         with self.text() as text:
-            lines = map(take, islice(text, self._start, None))
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=self._is_spaced, strict=True)
-            number = self._start + 1
-            while True:
-                try:
-                    cells = next(reader)
-                except StopIteration:
-                    return
-                except csv.Error:
-                    if len(taken) > 1:  # it may have swallowed good rows, so it cannot count as one reject
-                        raise NodeError(
-                            f"{place(self.file.name, number)}: a quote is not closed; {_BAD_QUOTE}"
-                        ) from None
-                    yield Reject(self.file.name, number, None, _BAD_QUOTE, taken[0].rstrip("\r\n"))
-                else:
-                    yield Row(number, "".join(taken).rstrip("\r\n"), cells)
-                number += len(taken)
-                taken.clear()
+            lines = islice(text, self._start, None)
+            yield from records(self.file.name, lines, self._start + 1, delimiter, is_spaced=self._is_spaced)

@@ -55,7 +55,7 @@ class Loader:
         for name in self._used():
             columns = ((index, rows) for source, rows in samples if (index := source.index(name)) is not None)
             cells = {row[index] for index, rows in columns for row in rows if index < len(row)}
-            witnesses = {cell for cell in cells if cell and cell not in self._wishes.settings.nulls}
+            witnesses = {cell for cell in cells if cell is not None and cell not in self._wishes.settings.nulls}
             readings[name] = inference.propose(self._text(name), witnesses, self._hints(name))
             if readings[name].doubt and self._hints(name).minds_doubt:
                 return None

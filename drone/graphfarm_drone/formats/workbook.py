@@ -24,6 +24,8 @@ from graphfarm_nodes.types.read import Read
 _EXCEL_DIGITS = 15
 _NOISY_DIGITS = 12  # a result that is this short at Excel's precision differs from it only by binary rounding
 _ZERO_PADDED = re.compile("00+")
+KEPT_ROW = "General;-General;General;@"
+"""A number format that changes no cell's looks. On a row's first cell, it says that the row is data, even if empty."""
 
 warnings.filterwarnings("ignore", module="openpyxl")  # about the styles and extensions that it does not keep
 
@@ -65,7 +67,7 @@ class Sheet(Source):
         held: deque[tuple[Row, list[Any]]] = deque()
         count = 0
         for row, cells in self._read():
-            if not self.is_filler(row):
+            if not self.is_filler(row) or (cells and cells[0].number_format == KEPT_ROW):
                 held.append((row, cells))
                 count += 1
                 if len(held) > (self.settings.footer or 0):

@@ -11,6 +11,7 @@ from openpyxl.cell import WriteOnlyCell
 
 from graphfarm_drone.formats.rejects import place
 from graphfarm_drone.formats.spool import new_table
+from graphfarm_drone.formats.workbook import KEPT_ROW
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import digits, family
 from graphfarm_nodes.errors import NodeError
@@ -48,12 +49,13 @@ def write_workbook(settings: Write, rows: Relation, path: Path, workspace: Works
         sheet.freeze_panes = "A2"
         sheet.append([_text(sheet, name) for name in rows.columns])
     null = settings.nulls[0] if settings.nulls else None
+    names = tuple(rows.columns)
     result, line = workspace.db.execute(f"FROM {table}"), int(has_header)
     try:
         while batch := result.fetchmany(_BATCH_ROWS):
             for row in batch:
                 line += 1
-                cells = []
+                cells: list[Any] = []
                 for text, (name, datatype) in zip(row, rows.columns.items(), strict=True):
                     if text is None:
                         cells.append(null and _text(sheet, null))
@@ -63,6 +65,9 @@ def write_workbook(settings: Write, rows: Relation, path: Path, workspace: Works
                         )
                     else:
                         cells.append(_cell(sheet, text, datatype))
+                if row == names or not any(text and not text.isspace() for text in row):  # `read` would skip it
+                    cells[0] = _text(sheet, row[0] or null or "")
+                    cells[0].number_format = KEPT_ROW
                 sheet.append(cells)
     finally:
         book.save(path)  # only this removes the temporary file of the sheet

@@ -41,8 +41,7 @@ def write(settings: Write, rows: Relation, path: Path, workspace: Workspace) -> 
                 f"FORMAT csv, DELIMITER {literal(delimiter)}, HEADER {settings.header is not False}, "
                 f"NULLSTR {literal(settings.nulls[0] if settings.nulls else '')}"
             )
-            select = _select(rows, lambda column, datatype: _as_field(column, datatype, settings))
-            return _write_text(settings, select, path, options, workspace)
+            return _write_text(settings, _delimited(rows, settings), path, options, workspace)
 
 
 def _select(rows: Relation, convert: Callable[[str, str], str]) -> str:
@@ -61,6 +60,30 @@ def _for_parquet(column: str, datatype: str) -> str:
         problem = f"Parquet would round the interval {column} to milliseconds; write epoch({column}) instead"
         return f"if(microsecond({column}) % 1000 <> 0, error({literal(problem)}), {column})"
     return _portable(column, datatype)
+
+
+def _delimited(rows: Relation, settings: Write) -> str:
+    """`read` skips empty rows, so a row of nulls starts with `""`, and one that it would still skip is an error."""
+    fields = {quote(name): _as_field(quote(name), datatype, settings) for name, datatype in rows.columns.items()}
+    texts = [f"CAST({value} AS VARCHAR)" for value in fields.values()]
+    null = literal(settings.nulls[0] if settings.nulls else "")
+    # Empty text is written as `""`, unless null has a spelling of its own.
+    spaces = literal("[ \t]*" if settings.nulls and settings.nulls[0] else "[ \t]+")
+    skipped = {
+        "holds nothing but spaces": (
+            f"if({text} IS NULL, {null} = '', regexp_full_match({text}, {spaces}))" for text in texts
+        )
+    }
+    if len(texts) > 1 and settings.header is not False:
+        skipped["repeats the header"] = (
+            f"{text} = {literal(name)}" for text, name in zip(texts, rows.columns, strict=True)
+        )
+    cases = [f"WHEN {null} = '' AND {' AND '.join(f'{column} IS NULL' for column in fields)} THEN ''"]
+    for what, conditions in skipped.items():
+        problem = f"a row {what}, and would be skipped when the CSV file is read; filter it out, or write Parquet"
+        cases.append(f"WHEN {' AND '.join(conditions)} THEN error({literal(problem)})")
+    fields[next(iter(fields))] = f"CASE {' '.join(cases)} ELSE {texts[0]} END"
+    return f"SELECT {', '.join(f'{value} AS {column}' for column, value in fields.items())} FROM {rows.table}"
 
 
 def _as_field(column: str, datatype: str, settings: Write) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from duckdb import DuckDBPyConnection
 
-from graphfarm_drone.formats.values import dates, numbers
+from graphfarm_drone.formats.values import casts, dates, numbers
 from graphfarm_drone.formats.values.reading import Doubt, Hints, Reading, either, matches, matching
 from graphfarm_nodes.datatypes import family
 from graphfarm_nodes.query import literal
@@ -112,10 +112,7 @@ def _declare(text: str, values: Sequence[str], datatype: str, hints: Hints) -> R
         return numbers.declare(text, values, datatype, hints)
     if family(datatype) == "date":
         return dates.declare(text, values, datatype, hints)
-    value = f"TRY(CAST({text} AS {datatype}))"
-    if family(datatype) == "nested":  # SQL's own notation looks like JSON, but has other escapes
-        value = f"if(json_valid({text}), TRY(CAST(CAST({text} AS JSON) AS {datatype})), {value})"
-    return Reading(text, value, f"{text} IS NOT NULL")
+    return casts.declare(text, datatype)
 
 
 def _boolean(text: str, values: Sequence[str]) -> Reading | None:
