@@ -37,6 +37,7 @@ SAVED = {
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty lines": "\n\n" + CLEAN.replace("\n", "\n\n"),
     "empty rows": CLEAN.replace("\n", "\n,,\n") + "  \n , , \n",
+    "a line of two quotes": CLEAN + '""\n',
     "delimiter at each end": CLEAN.replace("\n", ",\n"),
     "delimiter at the end of the header": CLEAN.replace("\n", ",\n", 1),
     "delimiter at the end of the rows": CLEAN.replace("0\n", "0,\n"),

@@ -54,6 +54,12 @@ def test_a_row_of_nulls_is_kept(folder, extension, columns):
     assert folder.read(f"out.{extension}").rows == duckdb.sql(select).fetchall()
 
 
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+def test_a_first_row_of_nulls_is_kept_without_a_header(folder, extension):
+    folder.write(f"out.{extension}", "FROM (VALUES (NULL, NULL), (1, 2))", header=False)
+    assert folder.read(f"out.{extension}", header=False).rows == [(None, None), (1, 2)]
+
+
 def test_empty_text_is_not_null(folder):
     path = folder.write("out.csv", "FROM (VALUES ('x', ''), ('', 'y'), (NULL, ''), ('', ''), (NULL, NULL)) t(a, b)")
     assert path.read_text() == 'a,b\nx,""\n"",y\n,""\n"",""\n"",\n'

@@ -44,10 +44,11 @@ class Delimited(TextSource):
                 yield row
                 continue
             cells = row.cells if self._has_empty_text else [cell or None for cell in row.cells]
-            if cells and cells[0] == "" and all(cell is None for cell in cells[1:width]):
-                cells = [None, *cells[1:]]  # a row of nulls, which without the quotes would be an empty row
-            elif self.is_filler(row) and ("" not in cells[:width] or layout.filled(row)):
+            has_empty_text = len(cells) >= width and "" in cells[:width]
+            if self.is_filler(row) and (not has_empty_text or layout.filled(row)):
                 continue
+            if has_empty_text and all(cell is None for cell in cells[1:width]):
+                cells = [None, *cells[1:]]  # a row of nulls, which without its `""` would be an empty row
             if len(cells) == width or (len(cells) > width and not any(cells[width:])):
                 yield Row(row.line, row.raw, cells)
             else:
@@ -75,7 +76,10 @@ class Delimited(TextSource):
         return f"SELECT {items} FROM {reader} WHERE {condition}"
 
     def _is_filler_in_sql(self, indices: Sequence[int], if_blank: str) -> str:
-        """As far as the given fields can tell. The first field is among them, and settles it for most rows."""
+        """As far as the given fields can tell. The first field is among them, and settles it for most rows.
+
+        `if_blank` is the condition under which a row of blank fields counts as empty.
+        """
         is_ordinary = f"{field(0)} >= '!' AND {field(0)} < '{BOM}'"
         is_blank = (f"coalesce(trim({field(index)}, ' \t'), '') = ''" for index in indices)
         is_filler = " AND ".join([*is_blank, if_blank])
@@ -101,7 +105,8 @@ class Delimited(TextSource):
         layout.name_columns(self, rows, max(layout.extent(top), min(usual, len(top.cells))))
         self._has_empty_text = len(self.names) == 1 or not (top.raw.startswith('"') and top.raw.endswith('"'))
         self.unquoted = set(range(len(self.names)))
-        self._start = top.line - 1 if self.settings.header is False else top.line + len(re.findall("\r\n?|\n", top.raw))
+        if self.settings.header is not False:
+            self._start = top.line + len(re.findall("\r\n?|\n", top.raw))
         self.commas_likely = self.delimiter == ";" or layout.has_decimal_commas(rows)
         if self.settings.footer is None:
             self._refuse_total()

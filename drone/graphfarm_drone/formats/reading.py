@@ -13,7 +13,7 @@ from graphfarm_drone.formats.source import Source
 from graphfarm_drone.formats.spool import FILE, by_file
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
-from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.demand import OUTER, PAIRED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Query, quote
 from graphfarm_nodes.types.read import Read
@@ -34,6 +34,8 @@ def scan(settings: Read, demand: Demand, ports: Sequence[str], workspace: Worksp
         name = str(error.filename or settings.path).removeprefix(f"{workspace.data}/")
         raise NodeError(f"cannot read '{name}': {error.strerror or error}") from None
     if table and table.columns:
+        if settings.allow_empty and settings.types and demand.has(OUTER):
+            _require_all_declared(table, settings, demand)
         selects = {"out": _select(table, files, wishes, workspace)}
     elif settings.allow_empty:
         selects = {"out": _no_rows(wishes, demand)}
@@ -102,8 +104,24 @@ def _no_rows(wishes: Wishes, demand: Demand) -> str:
     columns = {name: f"CAST(NULL AS {wishes.hints(name).declared})" for name in settings.types}
     if settings.filename_column:
         columns[settings.filename_column] = "CAST(NULL AS VARCHAR)"
-    columns |= {name: "NULL" for name in sorted(demand.columns or demand.interpreted) if not _find(name, columns)}
+    if not demand.has(PAIRED):
+        names = sorted(demand.columns or demand.interpreted)
+        columns |= {name: "NULL" for name in names if not _find(name, columns)}
+    elif not settings.types:
+        raise NodeError(
+            f"'{settings.path}' has no file to tell its columns, which are needed to pair it with another input; "
+            "list them under types"
+        )
     return f"SELECT {_items(columns or {'column1': 'NULL'})} LIMIT 0"
+
+
+def _require_all_declared(table: Table, settings: Read, demand: Demand) -> None:
+    """Only a file can show that `types`, which stands in for it when there is none, leaves a column out."""
+    if missing := [name for name in table.columns if demand.uses(name) and not _find(name, settings.types)]:
+        raise NodeError(
+            f"with allowEmpty before a right or full join, types must list all columns of '{settings.path}' that are "
+            f"used, or the other input's could pass for them when there is no file; add {', '.join(missing)}"
+        )
 
 
 def _items(columns: Mapping[str, str]) -> str:

@@ -43,7 +43,8 @@ class Sheet(Source):
         if rows:
             layout.name_columns(self, rows, layout.extent(rows[0]))
             self.commas_likely = layout.has_decimal_commas(rows)
-            self._start = rows[0].line - (settings.header is False)
+            if settings.header is not False:
+                self._start = rows[0].line
 
     def rows(self) -> Iterator[Row | Reject]:
         for row, cells in self._data():
