@@ -507,7 +507,8 @@ spec:
                           type: string
                         allowEmpty:
                           description: Whether to give no rows, rather than fail, if no file matches or all are empty. The
-                            columns are then those under `types` and those that the graph names.
+                            columns are then those under `types` and those that the graph names; before a `join`, `xref`,
+                            `lookup` or `diff`, only those under `types`.
                           x-kubernetes-preserve-unknown-fields: true
                         maxRejects:
                           description: How many rows may go to `rejects` before the run fails.
