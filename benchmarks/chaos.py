@@ -163,6 +163,7 @@ class Workload:
 
 def unleash(space, kinds, seed, pause):
     """Strikes with each kind of fault in the list, in turn. Returns what it counted and found."""
+    space.cluster.install("droneStartDeadline=5m")  # the chart's default, which other tests shorten
     choose, struck = random.Random(seed), Counter()
     manifests, faults = graphs(space.farm(*THREADS)), Faults(space, choose)
     space.apply(*manifests)

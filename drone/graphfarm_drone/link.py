@@ -23,7 +23,7 @@ _OPTIONS = (
 
 @dataclass(frozen=True)
 class Link:
-    operator: str  # its address
+    operator: str  # a gRPC target, which may list several addresses
     authority: str  # who has signed its certificate
     drone: str
     token_file: str

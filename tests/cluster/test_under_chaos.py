@@ -7,3 +7,4 @@ def test_each_kind_of_fault_leaves_outputs_right_quotas_kept_and_no_litter(testc
     assert outcome["problems"] == []
     assert set(outcome["faults"]) == set(WEIGHTS) and outcome["runs"] >= 3
     eventually(lambda: not any(node["spec"].get("taints") for node in testcluster.items("nodes")))
+    testcluster.install()

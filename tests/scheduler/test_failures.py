@@ -160,6 +160,19 @@ def test_a_stuck_start_shows_at_once_and_fails_after_the_deadline():
     assert not scene.pods
 
 
+def test_a_drone_that_never_calls_is_replaced_once():
+    scene = Scene(1, servers=("a", "b"))
+    scene.submit(job("r", chain(1)))
+    for _ in range(2):
+        scene.turn()
+        assert scene.phases().get("r") != "Failed"
+        scene.now += 301
+    scene.turn()
+    scene.finish()
+    assert [launch.server for launch in scene.launches()] == ["a", "b"]
+    assert outcome(scene)[1].endswith("within 300 s: it never called the operator from b")
+
+
 def test_drones_that_keep_ending_before_they_call_fail_their_run():
     scene = Scene(1)
     scene.submit(job("r", chain(1)))

@@ -138,4 +138,4 @@ class Api:
 
 
 def owner_reference(kind: str, name: str, uid: str, api_version: str = API_VERSION) -> Object:
-    return {"apiVersion": api_version, "kind": kind, "name": name, "uid": uid, "controller": True}
+    return {"apiVersion": api_version, "kind": kind, "name": name, "uid": uid}

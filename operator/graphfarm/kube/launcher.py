@@ -9,6 +9,7 @@ from graphfarm.kube.api import EVENTS, PODS, Api, Object, RefusedError, Resource
 from graphfarm.kube.config import Config
 from graphfarm.kube.mirror import Mirror
 from graphfarm.kube.pods import AUDIENCE, RUN, build_pod, furnishing, label_value
+from graphfarm.kube.presence import Presence
 from graphfarm.kube.runs import Runs
 from graphfarm.runtime.interfaces import Post
 from graphfarm.runtime.trust import Trust
@@ -20,6 +21,7 @@ from graphfarm_proto.control_pb2 import Welcome
 REVIEWS = Resource("authentication.k8s.io/v1", "tokenreviews")
 
 _LOOK_AGAIN = 2.0  # at a pod that does not start
+_RELABEL_EVERY = 0.5  # a warm drone may serve many runs a second
 
 
 @dataclass(eq=False)
@@ -36,9 +38,9 @@ class _Drone:
 
 class PodLauncher:
     def __init__(
-        self, api: Api, config: Config, trust: Trust, operator: str, post: Post, tasks: asyncio.TaskGroup
+        self, api: Api, config: Config, trust: Trust, presence: Presence, post: Post, tasks: asyncio.TaskGroup
     ) -> None:
-        self._api, self._config, self._trust, self._operator = api, config, trust, operator
+        self._api, self._config, self._trust, self._presence = api, config, trust, presence
         self._post, self._tasks = post, tasks
         self._drones: dict[str, _Drone] = {}
 
@@ -91,7 +93,7 @@ class PodLauncher:
 
     async def _raise(self, drone: _Drone, order: Launch) -> None:
         """Behind a gate, a pod from an operator that has just been deposed never starts."""
-        pod = build_pod(order, self._config, self._operator, self._trust.authority)
+        pod = build_pod(order, self._config, self._presence.target, self._trust.authority)
         reason = "it was not needed"
         while not (drone.pod or drone.is_unwanted):
             pod["metadata"]["ownerReferences"] = self._owners(drone)
@@ -121,6 +123,7 @@ class PodLauncher:
             metadata = drone.pod["metadata"]
             if (metadata["labels"].get(RUN), metadata.get("ownerReferences", [])) != (run, owners):
                 await self._change(drone, {"metadata": {"labels": {RUN: run}, "ownerReferences": owners}})
+                await asyncio.sleep(_RELABEL_EVERY)
             if not await _wait(drone, _LOOK_AGAIN if drone.pod["status"]["phase"] == "Pending" else None):
                 await self._look_for_warnings(drone, drone.pod)
         while drone.pod:
@@ -145,12 +148,14 @@ class PodLauncher:
                 self._post(DroneStuck(drone.name, warning["message"]))
 
     def _owners(self, drone: _Drone) -> list[Object]:
-        """So that it goes with its run, or while it is warm with its Farm, even when no operator is there."""
-        if job := drone.job:
-            # If its run has been deleted, it has come to sweep up.
-            return [owner_reference("GraphRun", job.name, job.uid)] if self._runs.find(job) else []
-        farm = self._farms.objects.get((None, drone.farm))
-        return [owner_reference("Farm", drone.farm, farm["metadata"]["uid"])] if farm else []
+        """So that it goes with its run, or if it is kept warm with its Farm, even when no operator is there."""
+        job, farm = drone.job, self._farms.objects.get((None, drone.farm))
+        owners = []
+        if job and self._runs.find(job):  # if that has been deleted, it has come to sweep up
+            owners.append(owner_reference("GraphRun", job.name, job.uid))
+        if farm and farm["spec"].get("keepWarm", "0s") != "0s":
+            owners.append(owner_reference("Farm", drone.farm, farm["metadata"]["uid"]))
+        return owners
 
 
 async def _wait(drone: _Drone, seconds: float | None) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 
 from graphfarm.api.values import seconds
-from graphfarm.kube import metrics, presence, watches
+from graphfarm.kube import metrics, watches
 from graphfarm.kube.api import FARMS, GRAPHS, NODES, PODS, RUNS, Api
 from graphfarm.kube.catalog import Catalog
 from graphfarm.kube.claims import Pools
@@ -14,6 +14,7 @@ from graphfarm.kube.intake import Intake
 from graphfarm.kube.launcher import PodLauncher
 from graphfarm.kube.mirror import Mirror
 from graphfarm.kube.pods import SELECTOR
+from graphfarm.kube.presence import Presence, load_trust, with_port
 from graphfarm.kube.retries import Retries
 from graphfarm.kube.runs import Runs, created_at
 from graphfarm.runtime.loop import Inbox, Runtime
@@ -22,11 +23,13 @@ _STATUS_DELAY = 0.5
 
 
 async def lead(api: Api, config: Config, pod_ip: str) -> None:
-    trust, address = await presence.load_trust(api, config), await presence.announce(api, config, pod_ip)
+    trust, presence = await load_trust(api, config), Presence(api, config, pod_ip)
+    await presence.announce()
     nodes, farms, graphs = (Mirror(api, resource) for resource in (NODES, FARMS, GRAPHS))
     pods, runs, inbox = Mirror(api, PODS, SELECTOR), Runs(api, Mirror(api, RUNS)), Inbox()
     async with asyncio.TaskGroup() as tasks:
-        launcher = PodLauncher(api, config, trust, address, inbox.post, tasks)
+        tasks.create_task(presence.follow_standbys())
+        launcher = PodLauncher(api, config, trust, presence, inbox.post, tasks)
         launcher.follow(pods, runs, farms)
         runtime = Runtime(
             inbox,
@@ -45,7 +48,7 @@ async def lead(api: Api, config: Config, pod_ip: str) -> None:
         for mirror in (nodes, farms, graphs, pods):
             await mirror.relist()
         await _resume_runs(api, intake, runs, pods)
-        async with runtime.control.listening(presence.with_port(pod_ip, CONTROL_PORT)):
+        async with runtime.control.listening(with_port(pod_ip, CONTROL_PORT)):
             mirrors = [nodes, farms, graphs, pods, runs.mirror]
             tasks.create_task(watches.watch(mirrors))
             tasks.create_task(watches.relist_regularly(mirrors))

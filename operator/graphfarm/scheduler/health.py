@@ -55,7 +55,9 @@ class Health:
             elif drone.life is Life.STARTING and self._agenda.has_come(drone.since + self._start_deadline, run):
                 problem = drone.problem or f"it never called the operator from {drone.server}"
                 self._fleet.refusals.add(drone, problem, _RETRY_REFUSED)
-                self._give_up(run, drone, f"its drone did not start within {self._start_deadline:g} s: {problem}")
+                if drone.problem or run.failed_starts:  # one that is merely silent may be on a server that is failing
+                    self._give_up(run, drone, f"its drone did not start within {self._start_deadline:g} s: {problem}")
+                run.failed_starts += 1
                 self._fleet.stop(drone)
 
     def check_servers(self, servers: Mapping[str, Server]) -> None:
