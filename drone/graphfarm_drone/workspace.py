@@ -1,8 +1,10 @@
 """What a task works with: a database, the data folder and a place for temporary files."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import gettempdir, mkdtemp
+from uuid import uuid4
 
 import duckdb
 
@@ -21,22 +23,8 @@ class Workspace:
 
     @staticmethod
     def open(data: Path, temp: Path, memory_limit: int | None = None) -> "Workspace":
-        db = duckdb.connect(
-            config={
-                "temp_directory": str(temp / "spill"),
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "disabled_optimizers": "in_clause",  # it turns a long IN list into a join, which loses the row order
-            }
-        )
-        db.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
-        if memory_limit:
-            memory = max(_LEAST_MEMORY, int((memory_limit - _OUTSIDE_DUCKDB) * _DUCKDB_SHARE))
-            [(cores,)] = db.execute("SELECT current_setting('threads')").fetchall()
-            db.execute(
-                f"SET memory_limit = '{memory}B'; SET threads = {max(1, min(cores, memory // _MEMORY_PER_THREAD))}"
-            )
+        db = database(memory_limit or 0).cursor()
+        db.execute("SET enable_progress_bar = false")
         return Workspace(db, data, temp)
 
     def new_folder(self) -> Path:
@@ -46,3 +34,24 @@ class Workspace:
         """Binds a query without running it."""
         relation = self.db.sql(select)
         return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+@lru_cache(maxsize=1)
+def database(memory_limit: int) -> duckdb.DuckDBPyConnection:
+    """Opening one costs more than a small task does, so a process keeps its own. A task's tables go with its cursor."""
+    db = duckdb.connect(
+        config={
+            "temp_directory": str(Path(gettempdir(), f"spill-{uuid4()}")),
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "enable_external_file_cache": False,  # a file may be replaced between two tasks
+            "disabled_optimizers": "in_clause",  # it turns a long IN list into a join, which loses the row order
+        }
+    )
+    db.execute("SET GLOBAL TimeZone = 'UTC'")
+    if memory_limit:
+        memory = max(_LEAST_MEMORY, int((memory_limit - _OUTSIDE_DUCKDB) * _DUCKDB_SHARE))
+        [(cores,)] = db.execute("SELECT current_setting('threads')").fetchall()
+        db.execute(f"SET memory_limit = '{memory}B'; SET threads = {max(1, min(cores, memory // _MEMORY_PER_THREAD))}")
+    return db
