@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.cluster.census import census
 from tests.cluster.graphs import (
@@ -225,3 +226,18 @@ def test_retry_reuses_finished_regions_whose_nodes_and_files_are_unchanged(clust
     assert query("id", space.data / "*.parquet") == [(1,), (22,), (1,), (7,)]
     with pytest.raises(RuntimeError, match='"absent" not found'):
         retry("absent")
+
+
+@pytest.mark.parametrize("transport", ["Stream", "Volume"])
+def test_a_full_volume_fails_the_run_clearly(testcluster, tmp_path, transport):
+    """With `graphfarm run`, on a small file system. It is among the cluster tests because mounting that needs root."""
+    (volume := tmp_path / "volume").mkdir()
+    manifest = graph("job", numbers("ids", 10**6), save("ids", "ids.csv"), fuse=False, transport=transport)
+    (tmp_path / "job.yaml").write_text(yaml.safe_dump(manifest))
+    call("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", volume)
+    try:
+        with pytest.raises(RuntimeError, match=r"job failed: node '.*No space left on device\)?\n"):
+            call(Path(sys.executable).with_name("graphfarm"), "run", tmp_path / "job.yaml", "--data", volume)
+        assert not list(volume.iterdir())
+    finally:
+        call("umount", volume)

@@ -96,6 +96,20 @@ def test_ten_million_rows_split_and_rejoin(space, threads):
     assert drones.most_in_all == 1 if threads == (1,) else 1 < drones.most_in_all <= 6
 
 
+def test_a_large_stream_feeds_a_lookup_both_directly_and_through_an_aggregate(space):
+    rows = 5_000_000
+    source = f"SELECT range % 1000 AS key, repeat('x', 200) || range AS text FROM range({rows})"
+    nodes = [
+        node("source", sql={"query": source}),
+        node("counts", "source", aggregate={"by": ["key"], "columns": ["count(*) AS peers"]}),
+        node("both", "source", "counts", lookup={"keys": ["key"]}),
+        node("total", "both", aggregate={"columns": ["sum(peers) AS peers", "max(length(text)) AS longest"]}),
+    ]
+    space.apply(graph("job", *nodes, save("total"), drone={"resources": {"limits": {"memory": "768Mi"}}}))
+    assert space.finish("job")["phase"] == "Succeeded"
+    assert query("*", space.data / "total.parquet") == [(rows * rows // 1000, 207)]
+
+
 def test_records_stream_through_three_images(testcluster, space, tmp_path):
     (tmp_path / "extra.py").write_text(
         "def double(rows):\n    for batch in rows:\n        yield {'id': [2 * id for id in batch['id'].to_pylist()]}\n"

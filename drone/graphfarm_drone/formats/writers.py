@@ -125,7 +125,8 @@ def _copy(select: str, path: Path, options: str, workspace: Workspace) -> int:
     except duckdb.IOException as error:
         if str(path) not in str(error):
             raise
-        raise NodeError(f"cannot write the file: {first_line(error).rpartition(': ')[2]}") from None
+        cause = first_line(error).rpartition(": ")[2].partition('"')[0]  # DuckDB may have wrapped it in JSON
+        raise NodeError(f"cannot write the file: {cause}") from None
     return int(count)
 
 
