@@ -242,6 +242,11 @@ spec:
                           items:
                             type: string
                           type: array
+                        rows:
+                          additionalProperties:
+                            type: integer
+                          description: Of each partition that has finished. A node shows only their sum.
+                          type: object
                         seals:
                           additionalProperties:
                             type: integer

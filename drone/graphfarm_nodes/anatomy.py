@@ -12,6 +12,7 @@ from graphfarm_nodes.settings import Clause
 from graphfarm_nodes.syntax import Tree
 
 _COMBINABLE = {"count_star", "count", "sum", "avg", "mean", "min", "max", "bool_and", "bool_or"}
+_BY_ORDER = {"first", "last", "list", "array_agg", "string_agg", "group_concat", "listagg"}
 _RANDOM = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 _CLOCKS = {
     *("now", "today", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"),
@@ -49,6 +50,14 @@ def require_group_by_group(clause: Clause, texts: Iterable[str]) -> None:
             raise NodeError(f"a subquery may need the rows of other partitions: {text}")
         if clocks := _CLOCKS & {*_functions(clause, text), *(parsed.demand.columns or ())}:
             raise NodeError(f"{min(clocks)} would differ between partitions; give the time as a parameter")
+
+
+def require_own_order(columns: Iterable[str]) -> None:
+    """Rows reach a group from several partitions at once."""
+    for column in columns:
+        for leaf in _leaves(_statement(column)):
+            if leaf.get("function_name", "").lower() in _BY_ORDER and not leaf["order_bys"].get("orders"):
+                raise NodeError(f"{leaf['function_name']}() goes by the order of rows; put an ORDER BY in its brackets")
 
 
 def why_no_subtotals(column: str) -> str | None:

@@ -24,6 +24,8 @@ WHOLE = Partition(0, 1)
 class Slices:
     """It has no input, and each partition reads a part of the source."""
 
+    may_be_text: bool  # so that the partitions must first agree on the types
+
 
 @dataclass(frozen=True)
 class Shares:

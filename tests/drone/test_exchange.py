@@ -8,7 +8,8 @@ from graphfarm.runtime.trust import Trust
 from graphfarm_drone.exchange import writer as writer_module
 from graphfarm_drone.exchange.reader import BrokenSpoolError, SpoolReader, from_drone, from_folder
 from graphfarm_drone.exchange.server import SpoolServer
-from graphfarm_drone.exchange.writer import Budget, SpoolWriter
+from graphfarm_drone.exchange.writer import Budget, Pace, SpoolWriter
+from graphfarm_drone.stage import Gather
 from graphfarm_nodes.errors import NodeError
 from graphfarm_proto.control_pb2 import Credentials
 
@@ -121,6 +122,30 @@ def test_a_writer_goes_on_when_its_reader_is_stuck(server):
         reader = fetch(server)
         writing.result(timeout=60)
     assert len(reader.read_all()) == 100 * len(MEGABYTE)
+
+
+def test_a_slow_partition_does_not_hold_up_the_rows_of_one_that_has_not_started(server, monkeypatch):
+    monkeypatch.setattr(writer_module, "_LEAST_STALL", 600)
+    budget, pace = Budget(server.folder, 0), Pace()
+    writers = [SpoolWriter([server.folder / name], [], budget, lambda rows: None, pace) for name in "ab"]
+    for writer in writers:
+        writer.begin(MEGABYTE.schema)
+    segments(server)[0].unlink()  # the reader of `a` has started
+    for writer in writers * 30:
+        writer.write(MEGABYTE)
+    assert len(list(server.folder.glob("b/*.arrows"))) == 1 + 30
+
+
+def test_partitions_in_any_order_are_read_while_one_is_silent(server):
+    silent = SpoolWriter([server.folder / "a"], [], Budget(server.folder, 0), lambda rows: None)
+    silent.begin(MEGABYTE.schema)
+    write(server, [MEGABYTE] * 3, readers="b")
+    inlets = [SpoolReader("source", from_drone(server.address, name, OURS)) for name in "ab"]
+    reader = Gather("source", inlets, in_order=False).open()
+    assert [reader.read_next_batch() for _ in range(3)] == [MEGABYTE] * 3
+    silent.write(MEGABYTE)
+    silent.end()
+    assert list(reader) == [MEGABYTE]
 
 
 def test_a_full_spool_says_so(server, monkeypatch):

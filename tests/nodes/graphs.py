@@ -1,9 +1,12 @@
 """The ways to run a graph, all of which must give the same result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from graphfarm.api.graph import Node
+from graphfarm.api.problems import validate
 from graphfarm.api.status import GraphRunStatus
+from graphfarm_nodes.errors import NodeError
 
 RunGraph = Callable[..., GraphRunStatus]
 
@@ -28,3 +31,17 @@ def failure(status: GraphRunStatus) -> tuple[str, str]:
     assert status.phase == "Failed"
     [found] = [(node.name, node.message) for node in status.nodes if node.phase == "Failed" and node.message]
     return found
+
+
+def partitioned(nodes: list[dict[str, Any]], counts: Iterable[int]) -> list[dict[str, Any]]:
+    """Each built-in node that can have parallelism takes the next count."""
+    counts = iter(counts)
+    return [{"parallelism": next(counts)} | node if _can_split(node) else node for node in nodes]
+
+
+def _can_split(node: dict[str, Any]) -> bool:
+    settings = validate(Node, node).type
+    try:
+        return bool(settings.split()) and not settings.is_custom
+    except NodeError:
+        return False

@@ -1,4 +1,4 @@
-"""Runs the cases in `cases/`, one file for each node type, in every mode.
+"""Runs the cases in `cases/`, one file for each node type, in every mode. Nodes that shuffle also run in partitions.
 
 A file has `tables`, which its cases can name under `from`, and `cases`. A case has a name, `nodes`, and optionally
 `tables`, `files`, `parameters` and a `library` of its own. It expects one of these:
@@ -10,6 +10,8 @@ A file has `tables`, which its cases can name under `from`, and `cases`. A case 
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,7 @@ import yaml
 from graphfarm.api.problems import ManifestError
 from graphfarm.api.yaml_dialect import KubectlLoader
 from graphfarm_nodes.registry import NODE_TYPES
-from tests.nodes.graphs import MODES, RunGraph, failure, reader, writer
+from tests.nodes.graphs import MODES, RunGraph, failure, partitioned, reader, writer
 from tests.nodes.tables import Table
 
 FILES = {path.stem: yaml.load(path.read_text(), KubectlLoader) for path in Path(__file__).parent.glob("cases/*.yaml")}
@@ -30,9 +32,21 @@ CASES = {
 }
 
 
-def expecting(*keys: str) -> Any:
+def modes_of(name: str) -> list[str]:
+    """The cases that set parallelism have stages enough without `fuse: false`."""
+    match name.partition(":")[0]:
+        case "parallelism":
+            return ["fused", "volume"]
+        case "aggregate" | "diff" | "distinct" | "join" | "lookup" | "sort" | "xref":
+            return [*MODES, "partitioned"]
+    return list(MODES)
+
+
+def expecting(*keys: str, modes: Callable[[str], list[str]] = modes_of) -> Any:
+    cases = {name: case for name, case in CASES.items() if case.keys() & set(keys)}
     return pytest.mark.parametrize(
-        "case", [pytest.param(case, id=name) for name, case in CASES.items() if case.keys() & set(keys)]
+        ("case", "mode"),
+        [pytest.param(case, mode, id=f"{name}-{mode}") for name, case in cases.items() for mode in modes(name)],
     )
 
 
@@ -45,14 +59,14 @@ def run(case: dict[str, Any], mode: str, run_graph: RunGraph, data: Path) -> Any
         (data / name).write_text(text)
     results = case.get("rows", {}) | case.get("unordered", {})
     parameters = case.get("parameters", {})
-    spec = MODES[mode] | {
+    nodes = partitioned(case["nodes"], repeat(2)) if mode == "partitioned" else case["nodes"]
+    spec = MODES.get(mode, {}) | {
         "parameters": [{"name": name} for name in parameters],
-        "nodes": [*map(reader, tables), *case["nodes"], *map(writer, results)],
+        "nodes": [*map(reader, tables), *nodes, *map(writer, results)],
     }
     return run_graph(spec, data, parameters, case.get("library"))
 
 
-@pytest.mark.parametrize("mode", MODES)
 @expecting("rows", "unordered")
 def test_result(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path: Path) -> None:
     status = run(case, mode, run_graph, tmp_path)
@@ -68,7 +82,6 @@ def test_result(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path: 
             assert arrange(actual.rows) == arrange(expected.rows)
 
 
-@pytest.mark.parametrize("mode", MODES)
 @expecting("fails")
 def test_failure(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path: Path) -> None:
     node, message = failure(run(case, mode, run_graph, tmp_path))
@@ -81,10 +94,10 @@ def test_failure(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path:
     assert not list(tmp_path.glob("out/*"))
 
 
-@expecting("refused")
-def test_refusal(case: dict[str, Any], run_graph: RunGraph, tmp_path: Path) -> None:
+@expecting("refused", modes=lambda name: ["fused"])
+def test_refusal(case: dict[str, Any], mode: str, run_graph: RunGraph, tmp_path: Path) -> None:
     with pytest.raises(ManifestError) as refusal:
-        run(case, "fused", run_graph, tmp_path)
+        run(case, mode, run_graph, tmp_path)
 
     assert case["refused"] in str(refusal.value)
 

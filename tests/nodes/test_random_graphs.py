@@ -3,6 +3,9 @@
 import os
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -10,11 +13,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.nodes import model
-from tests.nodes.graphs import MODES, RunGraph, reader, writer
+from tests.nodes.graphs import MODES, RunGraph, partitioned, reader, writer
 from tests.nodes.model import Frame
 from tests.nodes.tables import Table
 
 NAMES = ["a", "b", "c", "a_right"]
+DATATYPES = ["BIGINT", "SMALLINT", "INTEGER", "DECIMAL(9,2)", "DECIMAL(24,6)", "DOUBLE"]
 MOST_ROWS = 200
 EXAMPLES = int(os.environ.get("GRAPHFARM_TEST_EXAMPLES", 12))
 
@@ -27,6 +31,7 @@ class Builder:
     nodes: list[dict[str, Any]] = field(default_factory=list)
     frames: dict[str, Frame] = field(default_factory=dict)
     tables: dict[str, Frame] = field(default_factory=dict)
+    datatypes: dict[str, dict[str, str]] = field(default_factory=dict)  # of each table's columns
 
     def pick(self, choices: Any) -> Any:
         return self.draw(st.sampled_from(list(choices)))
@@ -49,9 +54,11 @@ class Builder:
 
     def table(self) -> None:
         columns = self.draw(st.lists(st.sampled_from(NAMES), min_size=2, max_size=3, unique=True))
-        row = st.fixed_dictionaries(dict.fromkeys(columns, st.sampled_from([1, 2, 0, None, -1])))
+        values = self.pick([[1, 2, 0, None, -1], [1, 1, 1, 1, 2, None], [None, None, None, -1]])
+        row = st.fixed_dictionaries(dict.fromkeys(columns, st.sampled_from(values)))
         name = f"t{len(self.tables)}"
         self.frames[name] = self.tables[name] = Frame(columns, self.draw(st.lists(row, min_size=3, max_size=7)))
+        self.datatypes[name] = {column: self.pick(DATATYPES) for column in columns}
         self.nodes.append(reader(name))
 
     def add_filter(self) -> None:
@@ -163,29 +170,56 @@ def graphs(draw: st.DrawFn) -> tuple[Builder, list[str]]:
     return builder, [last, *(name for name in others if draw(st.booleans()))]
 
 
-def _table(frame: Frame) -> Table:
+def _table(frame: Frame, datatypes: dict[str, str]) -> Table:
     rows = [tuple(None if row[name] is None else str(row[name]) for name in frame.columns) for row in frame.rows]
-    return Table(dict.fromkeys(frame.columns, "BIGINT"), rows)
+    return Table(datatypes, rows)
 
 
-@pytest.mark.parametrize("mode", MODES)
-@settings(
-    max_examples=EXAMPLES, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-@given(graph=graphs())
-def test_random_graph(
-    graph: tuple[Builder, list[str]], mode: str, run_graph: RunGraph, tmp_path_factory: pytest.TempPathFactory
-) -> None:
+def _compare(graph: tuple[Builder, list[str]], spec: dict[str, Any], run_graph: RunGraph, data: Path) -> None:
     builder, results = graph
-    data = tmp_path_factory.mktemp("random")
     for name, frame in builder.tables.items():
-        _table(frame).save(data / f"{name}.parquet")
+        _table(frame, builder.datatypes[name]).save(data / f"{name}.parquet")
 
-    status = run_graph(MODES[mode] | {"nodes": [*builder.nodes, *map(writer, results)]}, data)
+    status = run_graph(spec | {"nodes": [*spec["nodes"], *map(writer, results)]}, data)
 
     assert status.phase == "Succeeded", status.message
     for name in results:
         expected, actual = builder.frames[name], Table.load(data / f"out/{name}.parquet")
         arrange = list if expected.is_ordered else Counter
         assert list(actual.columns) == expected.columns
-        assert arrange(actual.rows) == arrange(_table(expected).rows)
+        assert arrange(tuple(cell and Decimal(cell) for cell in row) for row in actual.rows) == arrange(
+            tuple(row[column] for column in expected.columns) for row in expected.rows
+        )
+
+
+seeded = settings(
+    max_examples=EXAMPLES, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@seeded
+@given(graph=graphs())
+def test_random_graph(
+    graph: tuple[Builder, list[str]], mode: str, run_graph: RunGraph, tmp_path_factory: pytest.TempPathFactory
+) -> None:
+    _compare(graph, MODES[mode] | {"nodes": graph[0].nodes}, run_graph, tmp_path_factory.mktemp("random"))
+
+
+@seeded
+@given(
+    graph=graphs(),
+    counts=st.lists(st.sampled_from([3, 2, 1]), min_size=1, max_size=4),
+    threads=st.sampled_from([2, 1]),
+    transport=st.sampled_from(["Stream", "Volume"]),
+)
+def test_random_graph_in_partitions(
+    graph: tuple[Builder, list[str]],
+    counts: list[int],
+    threads: int,
+    transport: str,
+    run_graph: RunGraph,
+    tmp_path_factory: pytest.TempPathFactory,
+) -> None:
+    spec = {"threads": threads, "transport": transport, "nodes": partitioned(graph[0].nodes, cycle(counts))}
+    _compare(graph, spec, run_graph, tmp_path_factory.mktemp("random"))

@@ -8,7 +8,7 @@ import duckdb
 from graphfarm_drone.formats.columns import Table, Wishes, first_line
 from graphfarm_drone.formats.finding import File
 from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
-from graphfarm_drone.formats.spool import FILE, file_list, file_number, new_table
+from graphfarm_drone.formats.spool import FILE, ROW_IN_FILE, file_list, file_number, new_table
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
@@ -19,14 +19,14 @@ _ARROW_FILE = b"ARROW1"
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace) -> Table:
+def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace, *, is_shared: bool) -> Table:
     """Parquet is not read here, but by the query that the table becomes a part of."""
-    relations = list(_relations(files, wishes, workspace))
+    relations = list(_relations(files, wishes, workspace, is_shared))
     source, datatypes = relations[0].table, relations[0].columns
     if len(relations) > 1:
         source = f"({Union().query(relations, ['out']).ports['out']})"
         datatypes = workspace.columns(f"FROM {source}")
-    columns = {name: quote(name) for name in datatypes if name != FILE}
+    columns = {name: quote(name) for name in datatypes if name not in (FILE, ROW_IN_FILE)}
     misfits: dict[str, str] = {}
     for name in columns:
         if (hints := wishes.hints(name)).declared in (None, datatypes[name]):
@@ -45,16 +45,27 @@ def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Wor
             rejects.add(
                 Reject(files[number].name, None, name, f"{shown(value)} {inference.why_not(value, hints)}", raw)
             )
-    return Table(f"(FROM {source} WHERE NOT ({' OR '.join(misfits.values())}))" if misfits else source, columns)
+    source = f"(FROM {source} WHERE NOT ({' OR '.join(misfits.values())}))" if misfits else source
+    return Table(source, columns, [_rows(file, workspace) for file in files] if ROW_IN_FILE in datatypes else None)
 
 
-def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace) -> Iterator[Relation]:
+def _rows(file: File, workspace: Workspace) -> int:
+    [(rows,)] = workspace.db.execute(f"SELECT count(*) FROM {_parquet([file])}").fetchall()
+    return int(rows)
+
+
+def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace, is_shared: bool) -> Iterator[Relation]:
     """DuckDB would cast every file to the types of the first, so it gets only runs of files that are alike."""
     selects = [
         _parquet([file]) if wishes.settings.format_of(file.name) == "parquet" else _arrow(file, wishes, workspace)
         for file in files
     ]
     schemas = [_schema(file, select, workspace) for file, select in zip(files, selects, strict=True)]
+    has_row_numbers = is_shared and all(
+        select.startswith("read_parquet") and "file_row_number" not in map(str.lower, schema)
+        for select, schema in zip(selects, schemas, strict=True)
+    )
+    row, row_type = (f", file_row_number AS {ROW_IN_FILE}", {ROW_IN_FILE: "BIGINT"}) if has_row_numbers else ("", {})
 
     def kind(number: int) -> object:
         hides_place = "file_index" in map(str.lower, schemas[number])
@@ -65,8 +76,8 @@ def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace) -> I
     for _, run in groupby(range(len(files)), kind):
         first, *others = numbers = list(run)
         source = _parquet([files[number] for number in numbers]) if others else selects[first]
-        select = f"(SELECT *, {file_number(first, len(numbers))} AS {FILE} FROM {source})"
-        yield Relation(files[first].name, select, {**schemas[first], FILE: "INTEGER"})
+        select = f"(SELECT *, {file_number(first, len(numbers))} AS {FILE}{row} FROM {source})"
+        yield Relation(files[first].name, select, {**schemas[first], FILE: "INTEGER", **row_type})
 
 
 def _parquet(files: Sequence[File]) -> str:

@@ -1,6 +1,6 @@
 """What a `read` knows of its columns, whatever the format."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import duckdb
@@ -18,6 +18,7 @@ class Table:
 
     source: str  # what to select from; it has the column FILE if that was asked for
     columns: Mapping[str, str]  # name to SQL
+    rows_by_file: Sequence[int] | None = None  # if so, it has the column ROW_IN_FILE
 
 
 class Wishes:

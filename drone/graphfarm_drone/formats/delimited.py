@@ -75,6 +75,10 @@ class Delimited(TextSource):
         items = ", ".join(["file_index", *fields.values()])
         return f"SELECT {items} FROM {reader} WHERE {condition}"
 
+    def header_bytes(self) -> bytes:
+        with self.text("utf-8") as text:
+            return "".join(islice(text, self._start)).encode()
+
     def _is_filler_in_sql(self, indices: Sequence[int], if_blank: str) -> str:
         """As far as the given fields can tell. The first field is among them, and settles it for most rows.
 

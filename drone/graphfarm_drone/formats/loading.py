@@ -7,7 +7,7 @@ There are three ways, each slower than the one before, which it takes over from 
 3. Python parses, which takes any format and knows the line of each row.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 
@@ -15,6 +15,7 @@ import duckdb
 
 from graphfarm_drone.formats.columns import Table, Wishes
 from graphfarm_drone.formats.rejects import Reject, Rejects, place, shown
+from graphfarm_drone.formats.sharing import text_share
 from graphfarm_drone.formats.source import Row, Source, TextSource, field
 from graphfarm_drone.formats.spool import FILE, file_number, new_table, spool
 from graphfarm_drone.formats.values import inference
@@ -22,6 +23,7 @@ from graphfarm_drone.formats.values.reading import Hints, Reading
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import literal
+from graphfarm_nodes.splitting import Partition
 
 _GIVES_UP = (duckdb.InvalidInputException, duckdb.NotImplementedException, duckdb.ConversionException)
 _UNUSED = "CAST(NULL AS VARCHAR)"
@@ -39,14 +41,33 @@ class Loader:
     def load(self) -> Table:
         if all(map(_dialect, self._sources)):
             with suppress(*_GIVES_UP):
-                if table := self._load_typed():
-                    return table
+                if (readings := self._load_typed(_alike(self._sources))) is not None:
+                    for name, reading in readings.items():
+                        self._refuse_doubt(name, reading)
+                    return self._result({name: self._slot(name) for name in readings}, readings)
         self._db.execute(f"CREATE OR REPLACE TEMP TABLE {self._table} ({FILE} INTEGER)")
         for first, group in _alike(self._sources):
             self._load_text(first, group)
         return self._convert()
 
-    def _load_typed(self) -> Table | None:
+    def load_share(self, partition: Partition) -> Table | None:
+        """By the first way alone. If it gives a table in every partition, `load` would give the same rows."""
+        sources = [source for source in self._sources if isinstance(source, TextSource) and source.dialect]
+        if len(sources) < len(self._sources):
+            return None
+        share = text_share(sources, partition, self._workspace)
+        try:
+            readings = self._load_typed((min(share) + first, group) for first, group in _alike(list(share.values())))
+        except _GIVES_UP:
+            return None
+        if readings is None or any(
+            self._may_be_spoilt(name, reading) and inference.may_spoil(self._db, self._table, self._text(name))
+            for name, reading in readings.items()
+        ):
+            return None
+        return self._result({name: self._slot(name) for name in readings}, readings)
+
+    def _load_typed(self, groups: Iterable[tuple[int, list[Source]]]) -> dict[str, Reading] | None:
         samples = [
             (source, [row.cells for row in islice(source.rows(), _SAMPLED_ROWS) if isinstance(row, Row)])
             for source in self._sources[:_SAMPLED_FILES]
@@ -64,13 +85,11 @@ class Loader:
             slot = self._slot(name)
             values.append(f"{reading.value or 'NULL'} AS {slot}_value")
             checked.append(f"{reading.checked(self._text(name), f'{slot}_value')} AS {slot}")
-        for first, group in _alike(self._sources):
-            verb = f"INSERT INTO {self._table}" if first else f"CREATE TEMP TABLE {self._table} AS"
+        for earlier, (first, group) in enumerate(groups):
+            verb = f"INSERT INTO {self._table}" if earlier else f"CREATE TEMP TABLE {self._table} AS"
             rows = f"SELECT {', '.join(values)} FROM ({self._parsed(first, group, hastily=True)})"
             self._db.execute(f"{verb} SELECT {', '.join(checked)} FROM ({rows})")
-        for name, reading in readings.items():
-            self._refuse_doubt(name, reading)
-        return self._result({name: self._slot(name) for name in readings}, readings)
+        return readings
 
     def _load_text(self, first: int, group: Sequence[Source]) -> None:
         if _dialect(group[0]):
@@ -128,9 +147,13 @@ class Loader:
         self._refuse_doubt(name, reading)
         return reading
 
+    def _may_be_spoilt(self, name: str, reading: Reading) -> bool:
+        hints = self._hints(name)
+        return hints.interpreted and not (reading.doubt or reading.value or hints.declared)
+
     def _refuse_doubt(self, name: str, reading: Reading) -> None:
         doubt, hints = reading.doubt, self._hints(name)
-        if hints.interpreted and not (doubt or reading.value or hints.declared):
+        if self._may_be_spoilt(name, reading):
             doubt = inference.spoiler(self._db, self._table, self._text(name))
         if doubt and hints.minds_doubt:
             source, row, _, _ = next(self._occurrences({name: {doubt.witness.strip()}}, str.strip))

@@ -1,6 +1,7 @@
 """Turns the settings of a `read` into SQL."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from graphfarm_drone.formats import columnar, finding
 from graphfarm_drone.formats.columns import Table, Wishes
@@ -9,6 +10,7 @@ from graphfarm_drone.formats.finding import File
 from graphfarm_drone.formats.jsonl import JsonLines
 from graphfarm_drone.formats.loading import Loader
 from graphfarm_drone.formats.rejects import Rejects, place, shown
+from graphfarm_drone.formats.sharing import rows_clause
 from graphfarm_drone.formats.source import Source
 from graphfarm_drone.formats.spool import FILE, by_file
 from graphfarm_drone.formats.values import inference
@@ -16,40 +18,58 @@ from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import OUTER, PAIRED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Query, quote
+from graphfarm_nodes.splitting import WHOLE, Partition
 from graphfarm_nodes.types.read import Read
 
 
-def scan(settings: Read, demand: Demand, ports: Sequence[str], workspace: Workspace) -> Query:
+def scan(
+    settings: Read, demand: Demand, ports: Sequence[str], workspace: Workspace, partition: Partition = WHOLE
+) -> Query:
     """Whatever is wrong with the text of a file is raised here, and not by the query.
 
     A column that is not in `demand` may be null. `rejects` is cheap to count, and is there whenever it may have rows.
+    A partition looks at all that decides the types, and then keeps its share of the rows. The first has the rejects.
     """
     wishes, rejects = Wishes(settings, demand, workspace.db), Rejects(settings.max_rejects)
     try:
         files = finding.find(settings.path, workspace.data)
         if not files and not settings.allow_empty:
             raise NodeError(finding.why_not_found(settings.path, workspace.data))
-        table = _load(files, wishes, rejects, workspace) if files else None
+        table = _load(files, wishes, rejects, workspace, partition) if files else None
     except OSError as error:
         name = str(error.filename or settings.path).removeprefix(f"{workspace.data}/")
         raise NodeError(f"cannot read '{name}': {error.strerror or error}") from None
     if table and table.columns:
-        if settings.allow_empty and settings.types and demand.has(OUTER):
-            _require_all_declared(table, settings, demand)
-        selects = {"out": _select(table, files, wishes, workspace)}
+        share = "" if partition == WHOLE else rows_clause(table, partition, workspace)
+        selects = {"out": f"{_select(table, files, wishes, demand, workspace)} {share}"}
     elif settings.allow_empty:
         selects = {"out": _no_rows(wishes, demand)}
     else:
         raise NodeError(f"'{settings.path}' is empty; set allowEmpty if that may be")
     if "rejects" in ports or settings.max_rejects:
-        selects["rejects"] = rejects.select(workspace)
+        selects["rejects"] = no_rejects(workspace) if partition.number else rejects.select(workspace)
     return Query(selects)
 
 
-def _load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace) -> Table:
+def try_share(settings: Read, demand: Demand, partition: Partition, workspace: Workspace) -> str | None:
+    """A SELECT of one partition's lines of text. It holds only if every partition finds one; otherwise `scan`."""
+    with suppress(NodeError, OSError):  # `scan` will say what is wrong
+        wishes, files = Wishes(settings, demand, workspace.db), finding.find(settings.path, workspace.data)
+        if files and all(settings.format_of(file.name) in ("csv", "jsonl") for file in files):
+            loader = Loader([_open(file, settings, workspace) for file in files], wishes, Rejects(0), workspace)
+            if (table := loader.load_share(partition)) and table.columns:
+                return _select(table, files, wishes, demand, workspace)
+    return None
+
+
+def no_rejects(workspace: Workspace) -> str:
+    return Rejects(0).select(workspace)
+
+
+def _load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace, partition: Partition) -> Table:
     typed = [file for file in files if wishes.settings.format_of(file.name) in ("parquet", "arrow")]
     if len(typed) == len(files):
-        return columnar.load(files, wishes, rejects, workspace)
+        return columnar.load(files, wishes, rejects, workspace, is_shared=partition != WHOLE)
     if typed:
         other = next(file for file in files if file not in typed)
         raise NodeError(f"'{typed[0].name}' and '{other.name}' cannot be read as one; choose one kind with a glob")
@@ -68,7 +88,9 @@ def _open(file: File, settings: Read, workspace: Workspace) -> Source:
             return Delimited(file, settings, workspace)
 
 
-def _select(table: Table, files: Sequence[File], wishes: Wishes, workspace: Workspace) -> str:
+def _select(table: Table, files: Sequence[File], wishes: Wishes, demand: Demand, workspace: Workspace) -> str:
+    if wishes.settings.allow_empty and wishes.settings.types and demand.has(OUTER):
+        _require_all_declared(table, wishes.settings, demand)
     columns = dict(table.columns)
     for key in dict.fromkeys(key for file in files for key in file.partition):
         if not _find(key, columns):

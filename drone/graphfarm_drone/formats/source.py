@@ -105,6 +105,10 @@ class TextSource(Source):
         It has the same values as `rows`, or it fails. In haste, it may fail more often.
         """
 
+    def header_bytes(self) -> bytes:
+        """What `parsed` expects above the data."""
+        return b""
+
     @contextmanager
     def text(self, encoding: str = "utf-8-sig") -> Iterator[TextIO]:
         try:

@@ -12,6 +12,7 @@ from graphfarm_nodes.query import literal
 
 FILE = "_gf_file"
 """A hidden column: the place of a row's file among the files of its `read`, from 0."""
+ROW_IN_FILE = "_gf_row_in_file"
 
 _LONGEST_LINE = 2**21  # DuckDB sizes its buffers by it
 _tables = count()

@@ -10,9 +10,9 @@ import duckdb
 
 from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet
-from graphfarm_drone.seals import seal_of
 from graphfarm_drone.stage import edges
 from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
+from graphfarm_drone.stage.surveys import Verdicts, survey
 from graphfarm_drone.stage.views import Columns, View, used
 from graphfarm_drone.stage.wording import explain
 from graphfarm_drone.workspace import Workspace
@@ -59,6 +59,7 @@ class Binder:
         self.preparations: list[Store | Refuse] = []  # to carry out in order, before any view is read
         self.rejects: dict[str, View] = {}
         self.streams: list[edges.Stream] = []
+        self.verdicts: list[Verdicts] = []
         self.has_joins = False
         self._inlets, self._workspace = inlets, workspace
         self._numbers = count()
@@ -75,7 +76,7 @@ class Binder:
         ]
 
     def ports(self, step: Step, ports: Sequence[str]) -> Ports:
-        inputs = [] if isinstance(step.type, Read) else self.inputs(step)
+        inputs = self._surveyed(step, step.type) if isinstance(step.type, Read) else self.inputs(step)
         with on_behalf_of(step.name):
             return self.bind(step, self._query(step, inputs, ports), inputs, ports)
 
@@ -105,14 +106,24 @@ class Binder:
         views = {port: replace(self._view(step, query.ports[port], [shared]), sources=()) for port in ports}
         return Ports(views, shared)
 
+    def _surveyed(self, step: Step, settings: Read) -> list[View]:
+        """The rows that the survey of a partitioned read has for it, if every survey has its rows."""
+        if not step.inputs:
+            return []
+        self.verdicts.append(Verdicts(step.name, settings, self._inlets[step.name, 0]))
+        return [self._receive(step, 1)] if self.verdicts[-1].all_fit else []
+
     def _query(self, step: Step, inputs: Sequence[View], ports: Sequence[str]) -> Query:
         if isinstance(step.type, Read):
-            query = formats.scan(step.type, step.demand, ports, self._workspace)
+            if inputs:  # what its survey has read
+                query = Query({"out": f"FROM {inputs[0].name}", "rejects": formats.no_rejects(self._workspace)})
+            else:
+                query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition)
             if "rejects" in query.ports:
                 self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
             return query
         if isinstance(step.type, Survey):
-            return Query({"out": f"SELECT CAST({seal_of(step.type.path, self._workspace.data)} AS BIGINT) AS seal"})
+            return survey(step, step.type.of, ports, self._workspace)
         foreign = (view for view, source in zip(inputs, step.inputs, strict=True) if _is_foreign(source.node, step))
         for name in (name for view in foreign for name in view.columns if name.lower().startswith(HIDDEN)):
             raise NodeError(f"it cannot take the column '{name}': names that start with {HIDDEN} are graphfarm's own")
@@ -145,7 +156,7 @@ class Binder:
 
     def _receive(self, step: Step, position: int) -> View:
         reader, table = self._inlets[step.name, position].open(), self._name()
-        self.streams.append(edges.Stream(reader.schema, reader, position))
+        self.streams.append(edges.Stream(reader.schema, reader, 0 if isinstance(step.type, Read) else position))
         try:
             self._workspace.db.register(table, self.streams[-1])
             columns = edges.declared_columns(reader.schema) or self._workspace.columns(f"FROM {table}")

@@ -7,18 +7,16 @@ from pathlib import Path
 import pyarrow as pa
 
 from graphfarm_drone.ports import Inlet, Outlet
-from graphfarm_drone.seals import seal_of
 from graphfarm_drone.stage.exec_node import read_results, run_program
 from graphfarm_drone.stage.exec_results import collect_results, send_result
 from graphfarm_drone.stage.python_node import run_python
 from graphfarm_drone.stage.sql_stage import SqlStage
-from graphfarm_drone.stage.steps import STEP_TYPES, Step, StepError, Summary
+from graphfarm_drone.stage.steps import STEP_TYPES, Step, Summary
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.rounds.sources import Collect
 from graphfarm_nodes.splitting import WHOLE
 from graphfarm_nodes.types.exec import Exec
 from graphfarm_nodes.types.python import Python
-from graphfarm_nodes.types.read import Read
 from graphfarm_nodes.types.write import Write
 from graphfarm_proto import control_pb2
 
@@ -57,16 +55,9 @@ def run_stage(
             rows = stage.send(read_results(stage, root.type.of, results), outlets)
         else:
             rows = stage.send(stage.binder.ports(root, list(outlets)), outlets)
-        for step in decoded:
-            if isinstance(step.type, Read) and step.inputs:
-                _require_same_files(step.name, step.type, inlets[step.name, 0], workspace)
+        for verdicts in stage.binder.verdicts:
+            verdicts.require_same_files(workspace)
         return Summary(rows, stage.count_rejects())
-
-
-def _require_same_files(node: str, settings: Read, survey: Inlet, workspace: Workspace) -> None:
-    """Partitions that cut different files into slices would lose or repeat rows."""
-    if survey.open().read_all()[0][0].as_py() != seal_of(settings.path, workspace.data):
-        raise StepError(node, f"'{settings.path}' changed while its partitions were reading it")
 
 
 def runs_user_code(steps: Sequence[control_pb2.Step]) -> bool:

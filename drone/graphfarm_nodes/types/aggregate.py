@@ -38,6 +38,7 @@ class Aggregate(SqlNode):
     def split(self) -> Split:
         anatomy.require_row_by_row(Clause.COLUMN, self.by, are_keys=True)
         anatomy.require_group_by_group(Clause.COLUMN, self.columns)
+        anatomy.require_own_order(self.columns)
         if any(syntax.parse(Clause.COLUMN, key).has_star for key in self.by):
             raise NodeError("it needs the columns under by listed one by one")
         if not (reason := next(filter(None, map(anatomy.why_no_subtotals, self.columns)), None)):

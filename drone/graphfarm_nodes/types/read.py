@@ -3,7 +3,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from graphfarm_nodes.files import FileNode
+from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.files import EXTENSIONS, FileNode, extension_of
+from graphfarm_nodes.splitting import Slices, Split
 
 
 class Read(FileNode):
@@ -57,3 +60,12 @@ class Read(FileNode):
     @property
     def ports(self) -> Sequence[str]:
         return ("out", "rejects")
+
+    def needs(self, wanted: Demand) -> Demand:
+        return wanted  # its survey reads for it
+
+    def split(self) -> Split:
+        kind = self.format or EXTENSIONS.get(extension_of(self.path))
+        if kind == "xlsx":
+            raise NodeError("a workbook can only be read from its start; set it on the next node")
+        return Slices(may_be_text=kind not in ("parquet", "arrow"))

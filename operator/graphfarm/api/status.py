@@ -56,6 +56,7 @@ class RegionRecord(Report):
     losses: int = Field(0, description="Attempts that ended with a lost drone.")
     failures: dict[str, int] = Field({}, description="Attempts that ended with a stage's own failure.")
     finished: list[str] = Field([], description="The stages of an undecided attempt that have finished.")
+    rows: dict[str, int] = Field({}, description="Of each partition that has finished. A node shows only their sum.")
     seals: dict[str, int] = Field({}, description="For each stage, a digest of the files that it read and wrote.")
     dropped_for: str | None = Field(None, description="The node whose failure it could not do without.")
 

@@ -48,13 +48,9 @@ def _routing(edge: Edge) -> str | None:
 
 def as_json(name: str, plan: Plan) -> str:
     def describe_input(edge: Edge) -> dict[str, object]:
-        routing = {"routing": how} if (how := _routing(edge)) else {}
-        return {
-            "stage": edge.producer.name,
-            "port": edge.port,
-            "node": edge.step,
-            "transport": edge.transport,
-        } | routing
+        how = _routing(edge)
+        source = {"stage": edge.producer.name, "port": edge.port, "node": edge.step, "transport": edge.transport}
+        return {**source, **({"routing": how} if how else {})}
 
     def describe(stage: Stage) -> dict[str, object]:
         count = stage.root.partitions

@@ -41,10 +41,11 @@ class _Layout:
         match node.split if node.partitions > 1 else None:
             case None:
                 self._step(node, None, node.type, inputs)
-            case Slices():
+            case Slices(may_be_text):
                 assert isinstance(node.type, Read)
-                files = self._step(node, "files", Survey(path=node.type.path), [], partitions=1)
-                self._step(node, None, node.type, [replace(files, route=_WHOLE)])
+                survey = self._step(node, "survey", Survey(of=node.type), [], None if may_be_text else 1)
+                rows = [replace(survey, port="rows")] if may_be_text else []
+                self._step(node, None, node.type, [replace(survey, port="verdict", route=_WHOLE), *rows])
             case Shares():
                 self._shares(node, inputs)
             case Keys(shares_suffice=True) if self._is_small(node.inputs[1]):
@@ -57,9 +58,9 @@ class _Layout:
                 routed = replace(subtotals, route=Route("HASH", by_place, are_expressions=True, in_order=False))
                 self._step(node, None, Combine(columns=columns), [routed], partitions=None if by else 1)
             case Ranges(by):
-                [rows], there = inputs, self._partitions(inputs[0])
-                sample = replace(self._step(node, "sample", Sample(by=by), [rows], there), route=_WHOLE)
-                placed = self._step(node, "ranges", Place(by=by, ranges=node.partitions), [rows, sample], there)
+                first, there = inputs[0], self._partitions(inputs[0])
+                sample = replace(self._step(node, "sample", Sample(by=by), [first], there), route=_WHOLE)
+                placed = self._step(node, "ranges", Place(by=by, ranges=node.partitions), [first, sample], there)
                 self._step(node, None, Arrange(by=by), [replace(placed, route=_BY_COLUMN)])
 
     def _shares(self, node: Step, inputs: Sequence[Source]) -> None:

@@ -146,6 +146,13 @@ class Stage:
     def predecessors(self) -> list["Stage"]:
         return [edge.producer for edge in self.inputs] + self.after
 
+    @property
+    def blamable(self) -> list[str]:
+        """The nodes that its task can fail for: its own, those it hashes keys for, and those whose types it unifies."""
+        readers = (node_of(edge.step) for edge in self.outputs if edge.way == "HASH")
+        loose = (edge.producer.root.node for edge in self.inputs if edge.producer.root.has_loose_types)
+        return [*(step.node for step in self.steps), *readers, *loose]
+
     def awaits_commit_of(self, sink: "Stage") -> bool:
         """Whether it can only start once `sink` is published. A sink that is after another only commits after it."""
         waiting = self.steps[:-1] if self.is_sink else self.steps

@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 from graphfarm.api.status import GraphRunStatus, Phase
 from graphfarm.scheduler.core import Scheduler
 from graphfarm.scheduler.facts import Job
+from graphfarm_nodes.splitting import node_of
 from graphfarm_proto.control_pb2 import Result, TaskId
 
 _GRAPH = ("namespace", "graph")
@@ -59,8 +60,9 @@ def note_turn(graph: tuple[str | None, str], created_at: float, before: Phase, s
 
 def note_result(job: Job, result: Result) -> None:
     if result.id.verb == TaskId.RUN and result.outcome == Result.DONE:
-        _ROWS.labels(job.namespace, job.graph, result.id.stage).inc(result.rows)
-        _FETCHED.labels(job.namespace, job.graph, result.id.stage).inc(result.fetched_bytes)
+        node, is_round = node_of(result.id.stage), ":" in result.id.stage
+        _ROWS.labels(job.namespace, job.graph, node).inc(0 if is_round else result.rows)
+        _FETCHED.labels(job.namespace, job.graph, node).inc(result.fetched_bytes)
 
 
 def forget_graph(graph: tuple[str | None, str]) -> None:

@@ -1,7 +1,7 @@
 """Says what the scheduler knows of a run, as its status."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from graphfarm.api.status import GraphRunStatus, Ledger, NodePhase, NodeStatus, Phase, RegionRecord
@@ -48,34 +48,48 @@ def _message(run: Run, nodes: list[NodeStatus]) -> str:
 
 
 def _nodes(progress: Progress) -> list[NodeStatus]:
-    faults = sum(state.fault is not None for state in progress.stages.values())
-    longest = min(_LONGEST_MESSAGE, _ALL_MESSAGES // max(faults, 1))
+    # By node, and then by the state of the region. A node's keys may fail in the stage that shuffles rows for it.
+    faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for stage, state in progress.stages.items():
+        if state.fault:
+            faults[state.fault[0]].setdefault(progress.regions[stage.region].state, state.fault[1])
+    longest = min(_LONGEST_MESSAGE, _ALL_MESSAGES // max(len(faults), 1))
     blame: dict[str, str] = {}  # for each node that failed or follows one that did, the one that failed
     nodes = []
-    for stage, state in progress.stages.items():
-        region = progress.regions[stage.region]
-        for step in stage.steps:
-            phase, message = _phase(progress, stage, step), "Reused" if region.is_reused else None
-            if state.fault and state.fault[0] == step.name:
-                message = _shorten(state.fault[1], longest)
-                if region.state == "Failed":
-                    phase, blame[step.name] = "Failed", step.name
-            elif phase == "Cancelled" and (culprit := _culprit(step, blame) or region.dropped_for):
-                phase, message, blame[step.name] = "Skipped", f"'{culprit}' failed", culprit
-            is_root = step is stage.root
-            nodes.append(
-                NodeStatus(
-                    name=step.name,
-                    phase=phase,
-                    attempts=state.attempts,
-                    rows=state.rows if is_root else None,
-                    rejects=state.rejects.get(step.name) or None,
-                    seconds=round(state.seconds, 3) if is_root and state.seconds is not None else None,
-                    server=state.server,
-                    message=message,
-                )
-            )
+    for step in progress.plan.steps:
+        stages = progress.plan.stages_of[step.name]
+        phase, message = _joint_phase({_phase(progress, stage, step) for stage in stages}), None
+        dropped_for = (progress.regions[stage.region].dropped_for for stage in stages)
+        if faulty := faults.get(step.name):
+            message = _shorten(faulty.get("Failed") or next(iter(faulty.values())), longest)
+            if "Failed" in faulty:
+                phase, blame[step.name] = "Failed", step.name
+        elif phase == "Cancelled" and (culprit := _culprit(step, blame) or next(filter(None, dropped_for), None)):
+            phase, message, blame[step.name] = "Skipped", f"'{culprit}' failed", culprit
+        nodes.append(_node(progress, step, phase, message))
     return nodes
+
+
+def _node(progress: Progress, step: Step, phase: NodePhase, message: str | None) -> NodeStatus:
+    """Rows are summed over its partitions. It took as long as the slowest, and its server is that of the first."""
+    stages = progress.plan.stages_of[step.name]
+    states = [progress.stages[stage] for stage in stages]
+    results = [progress.stages[stage] for stage in stages if stage.root.name == step.name]
+    rows = [state.rows for state in results if state.rows is not None]
+    return NodeStatus(
+        name=step.name,
+        phase=phase,
+        attempts=max(state.attempts for state in states),
+        rows=sum(rows) if rows else None,
+        rejects=sum(state.rejects.get(step.name, 0) for state in states) or None,
+        seconds=max((round(state.seconds, 3) for state in results if state.seconds is not None), default=None),
+        server=(results or states)[0].server,
+        message=message,
+    )
+
+
+def _joint_phase(phases: set[NodePhase]) -> NodePhase:
+    return phases.pop() if len(phases) == 1 else "Cancelled" if "Cancelled" in phases else "Running"
 
 
 def _phase(progress: Progress, stage: Stage, step: Step) -> NodePhase:
@@ -105,6 +119,13 @@ def _record(progress: Progress, region: Region) -> RegionRecord:
         failures={} if is_settled else dict(state.failures),
         finished=[stage.name for stage in region.stages if is_undecided and progress.stages[stage].has_finished],
         seals={stage.name: seal for stage in region.stages if (seal := progress.stages[stage].seal)},
+        rows={
+            stage.name: rows
+            for stage in region.stages
+            if stage.root.partitions > 1
+            and progress.stages[stage].has_finished
+            and (rows := progress.stages[stage].rows) is not None
+        },
         dropped_for=state.dropped_for,
     )
 

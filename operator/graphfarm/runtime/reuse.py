@@ -22,4 +22,4 @@ def _essence(stage: Stage) -> object:
         (step.name, step.type, step.inputs, step.after, step.parameters if step.type.is_custom else None)
         for step in stage.steps
     ]
-    return steps, drone.image, drone.env, drone.env_from, drone.mounts
+    return steps, stage.root.partitions, drone.image, drone.env, drone.env_from, drone.mounts

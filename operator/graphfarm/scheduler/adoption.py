@@ -83,14 +83,19 @@ class Takeover:
 def restore_summary(run: Run, stored: GraphRunStatus) -> None:
     run.started_at, run.finished_at = _time(stored.started_at), _time(stored.finished_at)
     nodes = {node.name: node for node in stored.nodes}
+    rows = {name: count for record in (stored.ledger or Ledger()).regions for name, count in record.rows.items()}
     for stage, progress in run.progress.stages.items():
-        steps = [nodes[step.name] for step in stage.steps if step.name in nodes]
-        if root := nodes.get(stage.name):
+        steps = [nodes[step.name] for step in stage.steps if step.name in nodes and not stage.partition]
+        if root := nodes.get(stage.root.node):
             progress.attempts, progress.server = root.attempts, root.server
-            progress.rows, progress.seconds = root.rows, root.seconds
+            progress.rows, progress.seconds = (
+                root.rows if stage.name == root.name else rows.get(stage.name),
+                root.seconds,
+            )
             progress.is_published = stage.is_sink and root.phase == "Succeeded"
         progress.rejects = {node.name: node.rejects for node in steps if node.rejects}
-        progress.fault = next(((node.name, node.message or "") for node in steps if node.phase == "Failed"), None)
+        suspects = (nodes[name] for name in stage.blamable if name in nodes)
+        progress.fault = next(((node.name, node.message or "") for node in suspects if node.phase == "Failed"), None)
         if progress.attempts and leaves_scratch(stage):
             run.littered[stage.kind.name] = ()
 

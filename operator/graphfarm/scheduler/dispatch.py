@@ -25,7 +25,7 @@ class Dispatcher:
             if drone.task and agenda.has_come(drone.task_deadline, run) and progress.is_current(drone.task):
                 stage = run.job.plan.by_name[drone.task.stage]
                 message = f"it did not finish within its timeout of {stage.timeout:g} s"
-                progress.fail(stage, stage.name, message, "", agenda.now)
+                progress.fail(stage, stage.root.node, message, "", agenda.now)
         progress.open_due(agenda.now)
         agenda.has_come(progress.next_due, run)
         while progress.spent:
@@ -90,7 +90,7 @@ class Dispatcher:
             if task.verb is Verb.CHECK:
                 progress.check(stage, result.seal if result.outcome is Outcome.DONE else None)
             elif result.outcome is Outcome.FAILED:
-                progress.fail(stage, result.node or stage.name, result.message, result.log, now)
+                progress.fail(stage, result.node or stage.root.node, result.message, result.log, now)
             elif result.outcome is not Outcome.DONE:
                 progress.lose(stage, result.message or "a task was stopped", now)
             elif task.verb is Verb.RUN:
@@ -107,7 +107,7 @@ class Dispatcher:
         if task and (stage := run.job.plan.by_name.get(task.stage)):
             # Its readers may have noticed first, and so have made the task stale.
             if is_tasks_fault and progress.regions[stage.region].state in ("Waiting", "Open"):
-                progress.fail(stage, stage.name, reason, "", now)
+                progress.fail(stage, stage.root.node, reason, "", now)
             elif progress.is_current(task):
                 progress.lose(stage, reason, now)
         for spool in drone.spools:

@@ -97,7 +97,7 @@ class Health:
         """Unless others of its kind are at work."""
         if not any(other.life is not Life.STARTING for other in run.crew(drone.kind)):
             stage = next(stage for stage in run.job.plan.stages if stage.kind.name == drone.kind)
-            run.progress.end(Phase.FAILED, f"node '{stage.name}': {cause}")
+            run.progress.end(Phase.FAILED, f"node '{stage.root.node}': {cause}")
             for region in list(run.progress.decided):
                 unpublished = run.progress.regions[region].unpublished
                 if sink := next((sink for sink in unpublished if sink.kind.name == drone.kind), None):

@@ -71,7 +71,7 @@ class Progress:
         self.unsettled = Counter(stage.kind.name for stage in plan.stages)  # stages that may yet run, by kind
         self.garbage: deque[tuple[int, Spool]] = deque()  # on the volume, with the revision that frees each
         self.spent: list[tuple[str, Spool]] = []  # no longer wanted, with the drone that holds each
-        self._readers = Counter((edge.producer, edge.port) for edge in plan.edges if edge.transport == "Volume")
+        self._readers = Counter(edge.channel for edge in plan.edges if edge.transport == "Volume")
         self.ending: Phase | None = None
         self.cause = self.log = ""
         self._followers: defaultdict[Stage, list[Stage]] = defaultdict(list)  # who waits for each to finish
@@ -185,7 +185,7 @@ class Progress:
         region = self.regions[stage.region]
         region.losses += 1
         if region.losses > MOST_LOSSES:
-            self.give_up(stage, stage.name, f"its region was cut off {region.losses} times; last, {reason}")
+            self.give_up(stage, stage.root.node, f"its region was cut off {region.losses} times; last, {reason}")
         elif region.state == "Open":
             self.reset(stage.region, now + 0.1 * (region.losses - 1) ** 2)
 
@@ -270,8 +270,8 @@ class Progress:
             self.regions[follower].unmet_needs -= 1
             self._schedule(follower, 0)
         for edge in (edge for stage in region.stages for edge in stage.inputs if edge.transport == "Volume"):
-            self._readers[edge.producer, edge.port] -= 1
-            if not self._readers[edge.producer, edge.port]:
+            self._readers[edge.channel] -= 1
+            if not self._readers[edge.channel]:
                 self.garbage.append((self.revision, self.spool(edge)))
 
     def _withdraw(self, region: Region) -> None:

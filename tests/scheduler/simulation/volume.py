@@ -53,4 +53,4 @@ class Volume:
 
 
 def spool_folder(edge, attempt):
-    return edge.producer, edge.port, attempt
+    return edge.channel, attempt

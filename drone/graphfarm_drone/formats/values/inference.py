@@ -87,6 +87,13 @@ def spoiler(db: DuckDBPyConnection, table: str, column: str) -> Doubt | None:
     return None
 
 
+def may_spoil(db: DuckDBPyConnection, table: str, column: str) -> bool:
+    """If it is false for every part of a table, the whole has no `spoiler`."""
+    is_suspect = f"{matches(column, f' *{_LOOKALIKE} *')} OR regexp_matches({column}, '[^ -~]')"
+    is_harmless = rf"NOT (regexp_matches({column}, '\p{{Nd}}') AND ({is_suspect}))"
+    return bool(misfits(db, table, column, Reading(column, spelt=is_harmless), 1))
+
+
 def why_not(value: str, hints: Hints) -> str:
     """Why a value is not of its declared type. It continues a sentence that starts with the value."""
     problem = f"cannot be read as {hints.declared} without loss"
