@@ -33,6 +33,7 @@ other than the first.
 - **Order.** The order of a file or a `sort` survives every node that does not say otherwise, and reaches `write`.
 - **Fusion.** A built-in node with one reader runs in the same DuckDB query as that reader. The result is the same with
   `fuse: false` and under either transport, up to float rounding and unspecified order.
+- **Parallelism.** Most types can run as several partitions; see [parallelism.md](parallelism.md).
 
 The examples read two nodes, `orders` (`id`, `customer`, `amount`) and `payments` (`id`, `amount`). The tests run each.
 """

@@ -12,6 +12,7 @@ from graphfarm_nodes.datatypes import MOST_DIGITS, NO_COLUMNS
 from graphfarm_nodes.errors import NodeError
 
 _MOST_BYTES_HELD = 16 * 2**20
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _DOUBT, _GUESS, _FALLBACK = b"graphfarm.doubt", b"1", b"2"  # marks the schema of a result without rows
 _ADVICE = "give each batch the same types, such as with pyarrow.table(data, schema=...)"
 
@@ -35,15 +36,13 @@ class Port:
         if "" in table.column_names:
             raise NodeError("its result has a column without a name")
         require_distinct(table.column_names)
-        self._held.append(piece)
+        copies = list(map(_copy, table.columns))
+        self._held.append(piece._replace(table=pa.Table.from_arrays(copies, table.column_names)))
         self._held_rows += table.num_rows
         self._held_bytes += table.get_total_buffer_size()
         is_guess = piece.is_inferred or not table.num_rows or (not self._schema and pa.null() in table.schema.types)
         if not is_guess or self._held_rows >= BATCH_ROWS or self._held_bytes >= _MOST_BYTES_HELD:
             self._send()
-        else:  # the user's code may go on to overwrite the memory that the table shares with NumPy or pandas
-            copies = [pa.concat_arrays(column.chunks) if column.chunks else column for column in table.columns]
-            self._held[-1] = piece._replace(table=pa.Table.from_arrays(copies, table.column_names))
 
     def finish(self, fallback: pa.Schema | None) -> int:
         """Returns the number of rows. A port that was given no columns has those of `fallback`."""
@@ -66,6 +65,13 @@ class Port:
             self._outlet.write(batch)
         self._sent_rows += self._held_rows
         self._held, self._held_rows, self._held_bytes = [], 0, 0
+
+
+def _copy(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Rows wait before they leave, and the user's code may go on to overwrite memory that they share with NumPy."""
+    if column.type in _TEXTS:  # which NumPy holds in another form
+        return column
+    return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in column.chunks], column.type)
 
 
 def schema_of_partitions(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -101,7 +107,7 @@ def _plain(datatype: pa.DataType) -> pa.DataType:
 
 
 def _wider(name: str, first: pa.DataType, second: pa.DataType) -> pa.DataType:
-    if first == second or {first, second} <= {pa.string(), pa.large_string(), pa.string_view()}:
+    if first == second or (first in _TEXTS and second in _TEXTS):
         return first
     if pa.types.is_decimal128(first) and pa.types.is_decimal128(second):
         return pa.decimal128(MOST_DIGITS, max(first.scale, second.scale))

@@ -52,7 +52,6 @@ class _Router:
 
     def __init__(self, routing: Routing, targets: Sequence[Outlet], workspace: Workspace) -> None:
         self._routing, self._targets, self._workspace = routing, targets, workspace
-        self._held: list[pa.RecordBatch] = []
 
     def begin(self, schema: pa.Schema) -> None:
         for target in self._targets:
@@ -102,6 +101,7 @@ class _Cut(_Router):
 class _Chunked(_Router, ABC):
     def begin(self, schema: pa.Schema) -> None:
         super().begin(schema)
+        self._held: list[pa.RecordBatch] = []
         self._bytes, self._flushed_at = 0, time.monotonic()
 
     def write(self, batch: pa.RecordBatch) -> None:
@@ -135,7 +135,8 @@ class _Column(_Chunked):
         numbers = self._numbers(chunk)
         counts = {found["values"]: found["counts"] for found in pc.value_counts(numbers).to_pylist()}
         sizes = [counts.get(number, 0) for number in range(len(self._targets))]
-        rows = chunk.take(pc.sort_indices(numbers))  # a stable sort
+        order, takable = pc.sort_indices(numbers), pa.schema(map(_without_views, chunk.schema))  # a stable sort
+        rows = chunk.take(order) if takable == chunk.schema else chunk.cast(takable).take(order).cast(chunk.schema)
         return [rows.slice(end - size, size) for end, size in zip(accumulate(sizes), sizes, strict=True)]
 
     def _numbers(self, chunk: pa.Table) -> pa.ChunkedArray:
@@ -148,26 +149,44 @@ class _Hash(_Column):
         super().begin(schema)
         self._db = self._workspace.db.cursor()  # a connection has one open result at a time
         with on_behalf_of(self._routing.reader):
-            self._db.register(_CHUNK, pa.Table.from_batches([], schema))
-            columns = declared_columns(schema) or describe(self._db, f"FROM {_CHUNK}", ())
-            rows = View(None, f"{_CHUNK}_rows", f"SELECT {unpacking(columns, schema)} FROM {_CHUNK}", columns)
-            keys = View(None, f"{_CHUNK}_keys", f"SELECT {self._keys(rows)} FROM {rows.name}", {}, (rows,))
-            datatypes = describe(self._db, keys.on_stand_ins(), columns)
+            keys = self._keys(schema)
+            datatypes = describe(self._db, keys.on_stand_ins(), keys.sources[0].columns)
         values = ", ".join(hashable(f"#{place}", datatype) for place, datatype in enumerate(datatypes.values(), 1))
         # Hashed twice, or a partition's keys would crowd a few slots of DuckDB's own hash tables.
         self._select = keys.select(f"CAST(hash(hash({values})) % {len(self._targets)} AS TINYINT)")
 
-    def _keys(self, rows: View) -> str:
-        if self._routing.are_expressions:
-            return listed(self._routing.keys)
-        relation = Relation(self._routing.label, rows.name, rows.columns)
-        names = map(relation.column, self._routing.keys or relation.visible)
-        return ", ".join(f"{quote(name)} AS key{place}" for place, name in enumerate(names))
+    def _keys(self, schema: pa.Schema) -> View:
+        """SQL is shown only the columns that it needs: between two `python` nodes, others may have types it lacks."""
+        routing, declared = self._routing, declared_columns(schema)
+        if routing.are_expressions:
+            items, self._shown = list(routing.keys), schema.names
+        else:
+            rows = Relation(routing.label, _CHUNK, declared or dict.fromkeys(schema.names, ""))
+            names = list(map(rows.column, routing.keys or rows.visible))
+            items = [f"{quote(name)} AS key{place}" for place, name in enumerate(names)]
+            self._shown = [name for name in schema.names if name in names]
+        empty = pa.Table.from_batches([], schema).select(self._shown)
+        self._db.register(_CHUNK, empty)
+        columns = declared or describe(self._db, f"FROM {_CHUNK}", ())
+        unpacked = View(None, f"{_CHUNK}_rows", f"SELECT {unpacking(columns, empty.schema)} FROM {_CHUNK}", columns)
+        return View(None, f"{_CHUNK}_keys", f"SELECT {listed(items)} FROM {unpacked.name}", {}, (unpacked,))
 
     def _numbers(self, chunk: pa.Table) -> pa.ChunkedArray:
         with on_behalf_of(self._routing.reader):
-            self._db.register(_CHUNK, chunk)
+            self._db.register(_CHUNK, chunk.select(self._shown))
             return self._db.sql(self._select).to_arrow_table()[0]
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """Arrow cannot reorder views of text or bytes, which are what Polars gives."""
+    datatype = field.type
+    children = [_without_views(datatype.field(at)) for at in range(datatype.num_fields)]
+    if children == [datatype.field(at) for at in range(datatype.num_fields)]:
+        plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+        return field.with_type(next((new for view, new in plain.items() if view == datatype), datatype))
+    if pa.types.is_map(datatype):
+        return field.with_type(pa.map_(*children[0].type))
+    return field.with_type(pa.struct(children) if pa.types.is_struct(datatype) else pa.large_list(children[0]))
 
 
 _ROUTERS: dict[int, type[_Router]] = {

@@ -41,7 +41,8 @@ class RowOrder:
             return not isinstance(split, Subtotals)  # first() and list() go by it
         if node.type.ignores_order:
             return False
-        is_only_passed_on = isinstance(split, Shares) and not position and not node.type.is_custom
+        may_use_order = node.type.is_custom and node.partitions == 1
+        is_only_passed_on = isinstance(split, Shares) and not position and not may_use_order
         return self.matters(node.name) or not is_only_passed_on
 
     def _passes_order_on(self, node: Step) -> bool:

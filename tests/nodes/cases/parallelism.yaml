@@ -168,3 +168,30 @@ cases:
       - {name: checked, from: [digits], parallelism: 2, check: {rules: [id <> 7]}}
     fails: checked
     says: [id = 7]
+
+  - case: views of text, and types that SQL lacks, are shuffled between python nodes
+    nodes:
+      - name: source
+        python:
+          code: |
+            import pyarrow as pa
+            def process():
+                keys = [f"a key that is too long to stand in its view: {number % 5}" for number in range(20)]
+                views = pa.array(keys, pa.string_view())
+                return pa.table({
+                    "key": views,
+                    "list": pa.array([[{"key": key}] for key in keys], pa.list_(pa.struct({"key": views.type}))),
+                    "map": pa.array([[(key, 1)] for key in keys], pa.map_(views.type, pa.int8())),
+                    "half": pa.array([1.0] * 20).cast(pa.float16()),
+                })
+      - name: counts
+        from: [source]
+        parallelism: 2
+        partitionBy: [key]
+        python:
+          code: |
+            def process(rows):
+                found = {(row["key"], row["list"][0]["key"], row["map"][0][0]) for row in rows.read_all().to_pylist()}
+                return [{"keys": "".join(key[-1] for key in keys)} for keys in found]
+    unordered:
+      counts: "keys\n000\n111\n222\n333\n444"

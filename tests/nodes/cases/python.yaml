@@ -255,3 +255,16 @@ cases:
     nodes:
       - {name: result, python: {}}
     refused: give either code or function
+
+  - case: memory may be used again after a yield
+    nodes:
+      - name: result
+        python:
+          code: |
+            import pyarrow as pa
+            def process():
+                memory = bytearray(1)
+                for memory[0] in range(3):
+                    yield pa.table({"value": pa.Array.from_buffers(pa.int8(), 1, [None, pa.py_buffer(memory)])})
+    rows:
+      result: "value\n0\n1\n2"
