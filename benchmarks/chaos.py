@@ -6,6 +6,7 @@ Usage: python -m benchmarks.chaos [--faults 200] [--seed 1]
 import argparse
 import json
 import random
+import sys
 import threading
 import time
 from collections import Counter
@@ -176,6 +177,7 @@ def unleash(space, kinds, seed, pause):
                 time.sleep(choose.uniform(0, 2 * pause))
                 eventually(lambda kind=kind: _strike(faults, kind), timeout=STUCK_AFTER, every=0.5)
                 struck[kind] += 1
+                print(f"fault {struck.total()}: {kind}; {workload.finished} runs so far", file=sys.stderr)
             eventually(lambda: faults.mend(time.monotonic()) or not faults.mends)
         finally:
             faults.mend(float("inf"))

@@ -97,7 +97,9 @@ class Scheduler:
                     self._agenda.review(*self.admission.parked)
 
     def _submit(self, job: Job) -> None:
-        run = self.runs[job.uid] = Run(job, Progress(job.plan, job.stops_on_failure, job.finished_before), next(self._serials))
+        run = self.runs[job.uid] = Run(
+            job, Progress(job.plan, job.stops_on_failure, job.finished_before), next(self._serials)
+        )
         if job.stored:
             adoption.restore_summary(run, job.stored)
         if run.finished_at is None:
