@@ -67,7 +67,13 @@ def edges(kubectl, rounds):
 
 
 def pipeline(kubectl, _):
-    nodes = [node("give", python=_give(MEGABYTES)), node("pass", "give", python={"code": _PASS})]
+    kubectl.cool_down()
+    for megabytes in (MEGABYTES, 4 * MEGABYTES):
+        _pipeline(kubectl.space.data, megabytes)
+
+
+def _pipeline(data, megabytes):
+    nodes = [node("give", python=_give(megabytes)), node("pass", "give", python={"code": _PASS})]
     manifest = graph("pipeline", *nodes, node("take", "pass", python={"code": _TAKE}), save("take"))
     done, sizes = threading.Event(), [0]
 
@@ -77,11 +83,15 @@ def pipeline(kubectl, _):
                 sizes.append(sum(file.stat().st_size for file in Path(gettempdir()).glob("graphfarm-*/*/spools/*/*")))
 
     threading.Thread(target=watch_disk, daemon=True).start()
-    run_here(manifest, kubectl.space.data, "--threads=4")
+    run_here(manifest, data, "--threads=4")
     done.set()
-    assert query("*", kubectl.space.data / "take.parquet") == [(MEGABYTES * 2**17,)]
-    print(f"\nA straight pipeline of {MEGABYTES:,} MiB, by graphfarm run")
-    verdict("peak temporary disk, in percent", 100 * max(sizes) / (MEGABYTES * 2**20), at_most=5)
+    assert query("*", data / "take.parquet") == [(megabytes * 2**17,)]
+    print(f"\nA straight pipeline of {megabytes:,} MiB, by graphfarm run")
+    verdict(
+        f"peak temporary disk, {max(sizes) / 2**20:.0f} MiB, in percent",
+        100 * max(sizes) / (megabytes * 2**20),
+        at_most=5,
+    )
 
 
 def scale(kubectl, _):
@@ -106,10 +116,13 @@ def scale(kubectl, _):
     verdict("scale 10 / scale 1", board["scale 10"] / board["scale 1"], at_most=13)
 
 
-def partitions(kubectl, rounds, rows=1_200_000):
+def partitions(kubectl, rounds, rows=1_000_000):
     board, data = Scoreboard("A CPU-bound Python node, by graphfarm run"), kubectl.space.data
+    kubectl.cool_down()
     for _ in range(rounds):
         for count in (1, 2):
+            with board.timing(f"the bare loop in {count}"), get_context("fork").Pool(count) as pool:
+                pool.map(_burn, [rows // count] * count)
             burn = node("burn", "ids", python={"code": _BURN}, parallelism=count)
             with board.timing(f"parallelism {count}"):
                 run_here(graph("burn", numbers("ids", rows), burn, save("burn")), data)
@@ -118,6 +131,11 @@ def partitions(kubectl, rounds, rows=1_200_000):
             ]
     board.show()
     verdict("speed-up", board["parallelism 1"] / board["parallelism 2"], at_least=1.8)
+    print(f"  -> the bare loop's: {board['the bare loop in 1'] / board['the bare loop in 2']:.3g}")
+
+
+def _burn(rows):
+    return sum(sum(range(id % 2000)) for id in range(rows))
 
 
 def _write_and_read(file):
