@@ -17,7 +17,7 @@ from tests.cluster.graphs import graph, node, save
 from tests.cluster.harness import ROOT, call
 
 PEERS = ("dask", "ray", "spark")
-_OUT_OF_THE_RACE = 1.5  # a peer that is this much slower than the best, cold and warm, is not timed again
+_OUT_OF_THE_RACE = 1.3  # a peer that is this much slower than the best, cold and warm, is not timed again
 _SHOUT = """
 import pyarrow as pa, pyarrow.compute as pc
 def process(items):

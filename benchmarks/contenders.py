@@ -40,10 +40,10 @@ class Peer:
         return self
 
     def __exit__(self, *_):
-        for process in [self._process, *self._process.children(recursive=True)]:
+        for process in (family := [self._process, *self._process.children(recursive=True)]):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        self._process.wait()
+        psutil.wait_procs(family, timeout=3)
 
 
 def run_here(manifest, data, *options):

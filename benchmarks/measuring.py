@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -23,17 +24,17 @@ class Scoreboard:
 
     @contextmanager
     def timing(self, contender):
-        done, free = threading.Event(), [psutil.virtual_memory().available]
+        done, held = threading.Event(), [_held()]
 
         def watch_memory():
             while not done.wait(0.05):
-                free.append(psutil.virtual_memory().available)
+                held.append(_held())
 
         (watcher := threading.Thread(target=watch_memory)).start()
         start, busy = time.perf_counter(), _busy()
         try:
             yield
-            figure = Figure(time.perf_counter() - start, _busy() - busy, (free[0] - min(free)) / 1e6)
+            figure = Figure(time.perf_counter() - start, _busy() - busy, (max(held) - held[0]) / 1e6)
             self._samples[contender].append(figure)
         finally:
             done.set()
@@ -62,3 +63,9 @@ def verdict(what, value, *, at_least=None, at_most=None):
 def _busy():
     times = psutil.cpu_times()
     return sum(times) - times.idle - times.iowait - times.steal
+
+
+def _held():
+    """Bytes that processes hold, without the files that they have mapped."""
+    lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
+    return sum(int(line[1]) for line in lines if line[0] in ("AnonPages:", "Shmem:")) * 1024

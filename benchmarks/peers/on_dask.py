@@ -15,10 +15,9 @@ def read(table, columns, extension):
         kinds = {field.name: field.type for field in pq.read_schema(f"{DATA / table}.parquet")}
         dates = {name: "date32[pyarrow]" for name in columns if kinds[name] == "date32"}
         return dd.read_csv(f"{DATA / table}.csv", usecols=columns, dtype=floats | dates, engine="pyarrow")
-    options = {"dtype_backend": "pyarrow", "split_row_groups": "adaptive", "blocksize": "128MiB"}
-    return dd.read_parquet(f"{DATA / table}.parquet", columns=columns, **options).astype(
-        dict.fromkeys(floats, "float64[pyarrow]")
-    )
+    options = {"filesystem": "arrow", "dtype_backend": "pyarrow"}
+    frame = dd.read_parquet(f"{DATA / table}.parquet", columns=columns, **options)
+    return frame.astype(dict.fromkeys(floats, "float64[pyarrow]"))
 
 
 def q01(lineitem):
