@@ -45,13 +45,6 @@ def prepare(data, scale=1):
             pq.write_table(table.cast(pa.schema(plain)), file, row_group_size=122_880)
 
 
-def tpch(kubectl, rounds):
-    prepare(data := kubectl.space.data)
-    for extension in ("parquet", "csv"):
-        for query in ("q01", "q03", "q09", "q18"):
-            _race(kubectl, data, query, extension, rounds)
-
-
 def python(kubectl, rounds):
     prepare(data := kubectl.space.data)
     nodes = [
@@ -72,13 +65,14 @@ def python(kubectl, rounds):
     facts = "count(*), sum(hash(key, loud))"
     source = f"(SELECT l_orderkey AS key, upper(l_comment) AS loud FROM '{data}/lineitem.parquet')"
     sources = (source, f"'{data}/out/python.parquet'", f"'{data}/out/python/*'")
-    assert len({duckdb.sql(f"SELECT {facts} FROM {each}").fetchone() for each in sources}) == 1
+    assert len({duckdb.sql(f"SELECT {facts} FROM {each}").fetchall()[0] for each in sources}) == 1
     board.show()
     for ours in ("graphfarm run", "kubectl, cold"):
         verdict(f"ray, cold / {ours}", board["ray, cold"] / board[ours], at_least=2)
 
 
-def _race(kubectl, data, query, extension, rounds):
+def tpch(query, extension, kubectl, rounds):
+    prepare(data := kubectl.space.data)
     manifest = yaml.safe_load((ROOT / f"benchmarks/tpch/{query}.yaml").read_text())
     manifest["spec"]["parameters"] = [{"name": "format", "default": extension}]
     board, theirs, ours = (

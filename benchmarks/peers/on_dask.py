@@ -4,20 +4,18 @@ import datetime
 import os
 
 import dask.dataframe as dd
-import pyarrow.parquet as pq
 from distributed import Client
 from serve import COLUMNS, DATA, MONEY, Q3_COLUMNS, Q18_COLUMNS, RESULT, serve
 
 
 def read(table, columns, extension):
-    floats = {name: "float64" for name in columns if name in MONEY}
+    floats = [name for name in columns if name in MONEY]
+    dates = {name: "date32[pyarrow]" for name in columns if name.endswith("date")}
     if extension == "csv":
-        kinds = {field.name: field.type for field in pq.read_schema(f"{DATA / table}.parquet")}
-        dates = {name: "date32[pyarrow]" for name in columns if kinds[name] == "date32"}
-        return dd.read_csv(f"{DATA / table}.csv", usecols=columns, dtype=floats | dates, engine="pyarrow")
-    options = {"filesystem": "arrow", "dtype_backend": "pyarrow"}
-    frame = dd.read_parquet(f"{DATA / table}.parquet", columns=columns, **options)
-    return frame.astype(dict.fromkeys(floats, "float64[pyarrow]"))
+        kinds = dict.fromkeys(floats, "float64") | dates
+        return dd.read_csv(f"{DATA / table}.csv", usecols=columns, dtype=kinds, engine="pyarrow")
+    frame = dd.read_parquet(f"{DATA / table}.parquet", columns=columns, filesystem="arrow", dtype_backend="pyarrow")
+    return frame.astype(dict.fromkeys(floats, "float64[pyarrow]") | dates)
 
 
 def q01(lineitem):

@@ -56,6 +56,7 @@ def test_an_evicted_producer_that_exits_0_loses_and_repeats_no_row(space):
         name = drone_of_kind(space, "producer")["metadata"]["name"]
         space.kubectl("delete", "pod", name)
         await_gate(space, "held", 2)
+        eventually(lambda: name in drones.seen and name not in drones.live)
     assert drones.seen[name]["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] == 0
     assert not (space.data / "held.parquet").exists()
     open_gate(space, "held")

@@ -77,7 +77,7 @@ def from_folder(spool: Path, *, consume: bool) -> Segments:
     for number in count():
         if not (path := segment_path(spool, number)).exists():
             break
-        with pa.memory_map(str(path)) as file:
+        with pa.OSFile(str(path)) as file:  # at this size, mapping it costs twice as much
             segment = file.read_buffer()
         if consume:
             path.unlink()

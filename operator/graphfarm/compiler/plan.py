@@ -209,8 +209,3 @@ class Plan:
     @property
     def edges(self) -> list[Edge]:
         return [edge for stage in self.stages for edge in stage.outputs]
-
-    @cached_property
-    def leaves_scratch(self) -> bool:
-        """Whether it puts temporary files on the volume."""
-        return any(stage.is_sink for stage in self.stages) or any(edge.transport == "Volume" for edge in self.edges)

@@ -29,7 +29,7 @@ async def operate(config: Config, pod: str, pod_ip: str) -> None:
     kubernetes_config.load_incluster_config()
     lease = Lease(Api(ApiClient()), config.namespace, config.name, pod)  # its calls queue behind no others
     is_stopping = asyncio.Event()
-    await _serve_http(pod_ip)
+    await _serve_http()
 
     async def stand_and_lead() -> None:
         await lease.acquire()
@@ -47,7 +47,7 @@ async def operate(config: Config, pod: str, pod_ip: str) -> None:
     os.execv(sys.executable, sys.orig_argv)  # sooner than the kubelet, which backs off
 
 
-async def _serve_http(host: str) -> None:
+async def _serve_http() -> None:
     async def is_alive(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
