@@ -64,7 +64,7 @@ def python(kubectl, rounds):
         kubectl.time_graph(board, "kubectl, cold", manifest, farm=kubectl.cool_down())
     facts = "count(*), sum(hash(key, loud))"
     source = f"(SELECT l_orderkey AS key, upper(l_comment) AS loud FROM '{data}/lineitem.parquet')"
-    sources = (source, f"'{data}/out/python.parquet'", f"'{data}/out/python/*'")
+    sources = (source, f"'{data}/out/python.parquet'", f"'{data}/out/python/*.parquet'")
     assert len({duckdb.sql(f"SELECT {facts} FROM {each}").fetchall()[0] for each in sources}) == 1
     board.show()
     for ours in ("graphfarm run", "kubectl, cold"):
