@@ -57,10 +57,8 @@ class Scratch:
 
 def claim(folder: Path) -> None:
     """Raises FileExistsError if a drone that was given up for lost has begun the same task."""
-    for remaining in reversed(range(_TRIES)):
-        try:
-            return folder.mkdir(parents=True)
-        except FileNotFoundError:  # another run's sweep has just removed an empty parent
-            if not remaining:
-                raise
-    return None
+    for _ in range(_TRIES - 1):
+        with suppress(FileNotFoundError):  # another run's sweep has just removed an empty parent
+            folder.mkdir(parents=True)
+            return
+    folder.mkdir(parents=True)

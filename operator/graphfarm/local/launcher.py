@@ -38,10 +38,9 @@ class ProcessLauncher:
         assert process.stdin
         with suppress(BrokenPipeError), process.stdin:
             process.stdin.write(json.dumps(link | {"token_file": str(token_file)}).encode())
-        for follow in (self._relay_output, self._await_end):
-            threading.Thread(
-                target=follow, args=(order.drone, process, asyncio.get_running_loop()), daemon=True
-            ).start()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._relay_output, args=(process,), daemon=True).start()
+        threading.Thread(target=self._await_end, args=(order.drone, process, loop), daemon=True).start()
 
     def assign(self, drone: str, job: Job | None) -> None:
         """Processes carry no labels."""
@@ -63,7 +62,7 @@ class ProcessLauncher:
     async def verify(self, drone: str, token: str) -> bool:
         return drone in self._drones and hmac.compare_digest(token.encode(), self._drones[drone][1].encode())
 
-    def _relay_output(self, drone: str, process: Process, loop: asyncio.AbstractEventLoop) -> None:
+    def _relay_output(self, process: Process) -> None:
         assert process.stdout
         with process.stdout:
             for line in process.stdout:
