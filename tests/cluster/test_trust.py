@@ -72,7 +72,8 @@ def test_secrets_reach_neither_status_nor_logs_and_drones_hold_no_api_token(clus
     space.apply(graph("job", node("tell", python={"code": code}), drone=drone, farm=space.farm(1, keepWarm="1h")))
     status = space.finish("job")
     assert "['[secret]', '[secret]', '[secret]', False]" in status["message"]
-    logs = eventually(lambda: space.kubectl("logs", space.drones()[0]["metadata"]["name"]))
+    drone_name = space.drones()[0]["metadata"]["name"]
+    logs = eventually(lambda: space.kubectl("logs", drone_name, check=False))  # its pod's status may lag behind
     logs += cluster.kubectl("logs", "-n", RELEASE, cluster.leader())
     assert "hunter2" not in json.dumps(status) + logs + cluster.metrics() + space.kubectl("get", "events")
     space.farm(1)

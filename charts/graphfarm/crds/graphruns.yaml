@@ -79,6 +79,11 @@ spec:
                 - of
                 type: object
                 description: Leaves out what another run has done, where nothing has changed.
+              verify:
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+                description: A finished GraphRun of the same Graph. This one then runs no node, but checks its outputs.
               cancel:
                 description: Stops the run. A region that has begun to commit still completes.
                 type: boolean
@@ -98,6 +103,8 @@ spec:
               rule: has(self.priority) == has(oldSelf.priority) && (!has(self.priority) || self.priority == oldSelf.priority)
             - message: retry cannot change; make a new GraphRun
               rule: has(self.retry) == has(oldSelf.retry) && (!has(self.retry) || self.retry == oldSelf.retry)
+            - message: verify cannot change; make a new GraphRun
+              rule: has(self.verify) == has(oldSelf.verify) && (!has(self.verify) || self.verify == oldSelf.verify)
           status:
             properties:
               message:
@@ -196,6 +203,58 @@ spec:
                   - phase
                   type: object
                 type: array
+              edges:
+                description: The traffic between its stages.
+                items:
+                  properties:
+                    from:
+                      description: '`node.port`.'
+                      type: string
+                    to:
+                      description: The node that reads it, in another stage.
+                      type: string
+                    rows:
+                      description: Rows that have entered it.
+                      type: integer
+                    rowsPerSecond:
+                      type: integer
+                      description: Lately, while its producer runs.
+                    backlogBytes:
+                      description: What has entered it and has not been read yet.
+                      type: integer
+                  required:
+                  - from
+                  - to
+                  type: object
+                type: array
+              outputs:
+                description: What it has published and kept.
+                items:
+                  properties:
+                    name:
+                      description: A sink, or the `node.port` of a kept output.
+                      type: string
+                    target:
+                      description: Where it went. A kept output is an Arrow file on the volume.
+                      type: string
+                    isKept:
+                      description: Whether it stays only for as long as the run exists.
+                      type: boolean
+                    rows:
+                      type: integer
+                      description: How many rows it was given.
+                    receipt:
+                      description: What `verify` and `retry` hold it against, such as a checksum.
+                      type: string
+                    problem:
+                      type: string
+                      description: 'In a run that verifies another: what is wrong with it.'
+                  required:
+                  - name
+                  - target
+                  - receipt
+                  type: object
+                type: array
               log:
                 type: string
                 description: The end of the failed task's log.
@@ -209,6 +268,9 @@ spec:
                   snapshot:
                     type: string
                     description: 'The Graph and its composites: JSON, compressed, in base 64.'
+                  origin:
+                    type: string
+                    description: For a retry, the UID of the first run of those that it repeats.
                   regions:
                     description: The regions that have started.
                     items:
@@ -250,7 +312,7 @@ spec:
                         seals:
                           additionalProperties:
                             type: integer
-                          description: For each stage, a digest of the files that it read and wrote.
+                          description: For each stage, a digest of the files that it read.
                           type: object
                         droppedFor:
                           type: string

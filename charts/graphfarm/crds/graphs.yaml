@@ -973,6 +973,18 @@ spec:
               lastRunAt:
                 type: string
                 description: When that was made.
+              lastSuccessAt:
+                type: string
+                description: When a run of it last succeeded.
+              lastTick:
+                type: string
+                description: The time up to which its schedule has been followed.
+              nextTick:
+                type: string
+                description: When its schedule next starts a run.
+              owedSince:
+                type: string
+                description: The first tick of its schedule since a run last succeeded.
               applied:
                 type: string
                 description: A digest of the nodes, parameters and volume that last started a run.

@@ -5,7 +5,7 @@ from pydantic import Field
 from graphfarm.api.values import ObjectName, Priority
 from graphfarm_nodes.settings import Settings
 
-_FIXED = ("graph", "parameters", "farm", "threads", "priority", "retry")
+_FIXED = ("graph", "parameters", "farm", "threads", "priority", "retry", "verify")
 
 
 class Retry(Settings):
@@ -35,4 +35,7 @@ class GraphRunSpec(Settings):
     threads: int | None = Field(None, ge=1, description="In place of the Graph's.")
     priority: Priority | None = Field(None, description="In place of the Graph's.")
     retry: Retry | None = Field(None, description="Leaves out what another run has done, where nothing has changed.")
+    verify: ObjectName | None = Field(
+        None, description="A finished GraphRun of the same Graph. This one then runs no node, but checks its outputs."
+    )
     cancel: bool = Field(False, description="Stops the run. A region that has begun to commit still completes.")

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.settings import Settings
 
 
@@ -47,6 +48,23 @@ class NodeStatus(Report):
     message: str | None = Field(None, description="Why it failed or was skipped.")
 
 
+class EdgeStatus(Report):
+    from_: str = Field(alias="from", description="`node.port`.")
+    to: str = Field(description="The node that reads it, in another stage.")
+    rows: int = Field(0, description="Rows that have entered it.")
+    rows_per_second: int | None = Field(None, description="Lately, while its producer runs.")
+    backlog_bytes: int = Field(0, description="What has entered it and has not been read yet.")
+
+
+class OutputStatus(Report):
+    name: str = Field(description="A sink, or the `node.port` of a kept output.")
+    target: str = Field(description="Where it went. A kept output is an Arrow file on the volume.")
+    is_kept: bool = Field(False, description="Whether it stays only for as long as the run exists.")
+    rows: int | None = Field(None, description="How many rows it was given.")
+    receipt: str = Field(description="What `verify` and `retry` hold it against, such as a checksum.")
+    problem: str | None = Field(None, description="In a run that verifies another: what is wrong with it.")
+
+
 class RegionRecord(Report):
     name: str = Field(description="Its first stage.")
     attempt: int = Field(description="Names its latest attempt. Later attempts have higher numbers.")
@@ -57,13 +75,14 @@ class RegionRecord(Report):
     failures: dict[str, int] = Field({}, description="Attempts that ended with a stage's own failure.")
     finished: list[str] = Field([], description="The stages of an undecided attempt that have finished.")
     rows: dict[str, int] = Field({}, description="Of each partition that has finished. A node shows only their sum.")
-    seals: dict[str, int] = Field({}, description="For each stage, a digest of the files that it read and wrote.")
+    seals: dict[str, int] = Field({}, description="For each stage, a digest of the files that it read.")
     dropped_for: str | None = Field(None, description="The node whose failure it could not do without.")
 
 
 class Ledger(Report):
     format: Literal[1] = Field(1, description="The version of this record's layout.")
     snapshot: str | None = Field(None, description="The Graph and its composites: JSON, compressed, in base 64.")
+    origin: str | None = Field(None, description="For a retry, the UID of the first run of those that it repeats.")
     regions: list[RegionRecord] = Field([], description="The regions that have started.")
     ending: Phase | None = Field(None, description="The phase that the run will end in, if it cannot succeed.")
     cause: str | None = Field(None, description="Why it will.")
@@ -80,14 +99,29 @@ class GraphRunStatus(Observed):
     started_at: str | None = Field(None, description="When its first task started.")
     finished_at: str | None = Field(None, description="When it reached its final phase.")
     nodes: list[NodeStatus] = Field([], description="A summary of each node.")
+    edges: list[EdgeStatus] = Field([], description="The traffic between its stages.")
+    outputs: list[OutputStatus] = Field([], description="What it has published and kept.")
     log: str | None = Field(None, description="The end of the failed task's log.")
     ledger: Ledger | None = Field(None, description="What a new operator needs in order to carry on.")
+
+    def kept(self, output: str) -> OutputStatus:
+        """`output` is `node` or `node.port`. Raises NodeError if the run has not kept it."""
+        kept = {each.name: each for each in self.outputs if each.is_kept}
+        for name, each in kept.items():  # a node's default port comes first
+            if output in (name, name.partition(".")[0]):
+                return each
+        remedy = did_you_mean(output, kept) or "; a node keeps its outputs with keep: true, once it has finished"
+        raise NodeError(f"it has kept no output '{output}'{remedy}")
 
 
 class GraphStatus(Observed):
     phase: str | None = Field(None, description="That of its last run; `Ready` if it has none; or `Invalid`.")
     last_run: str | None = Field(None, description="Its newest GraphRun.")
     last_run_at: str | None = Field(None, description="When that was made.")
+    last_success_at: str | None = Field(None, description="When a run of it last succeeded.")
+    last_tick: str | None = Field(None, description="The time up to which its schedule has been followed.")
+    next_tick: str | None = Field(None, description="When its schedule next starts a run.")
+    owed_since: str | None = Field(None, description="The first tick of its schedule since a run last succeeded.")
     applied: str | None = Field(
         None, description="A digest of the nodes, parameters and volume that last started a run."
     )

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from graphfarm.api.problems import ManifestError, Problem
 from graphfarm.compiler.expansion import MissingGraphError
+from graphfarm.compiler.snapshots import Library
 from graphfarm.kube.api import Object
 from graphfarm.kube.mirror import Mirror
-from graphfarm.kube.snapshots import Library
 from graphfarm_nodes.errors import did_you_mean
 
 

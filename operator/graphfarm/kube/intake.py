@@ -7,13 +7,13 @@ from collections.abc import Collection
 from graphfarm.api.problems import ManifestError, validate
 from graphfarm.api.run import GraphRunSpec
 from graphfarm.api.status import GraphRunStatus, Phase
+from graphfarm.compiler.snapshots import thaw
 from graphfarm.kube.api import Object
 from graphfarm.kube.catalog import Catalog, Verdict
 from graphfarm.kube.claims import Pools
 from graphfarm.kube.mirror import Key, Mirror, key_of
 from graphfarm.kube.retries import Retries
 from graphfarm.kube.runs import Runs, created_at, graph_key, phase_of
-from graphfarm.kube.snapshots import thaw
 from graphfarm.kube.work_queue import WorkQueue
 from graphfarm.runtime.interfaces import Post
 from graphfarm.runtime.report import timestamp

@@ -6,9 +6,9 @@ from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Problem
 from graphfarm.api.status import Ledger
 from graphfarm.compiler.plan import Plan
+from graphfarm.compiler.snapshots import thaw
 from graphfarm.kube.api import RUNS, Api, Object
 from graphfarm.kube.runs import phase_of
-from graphfarm.kube.snapshots import thaw
 from graphfarm.runtime.reuse import finished_before
 
 

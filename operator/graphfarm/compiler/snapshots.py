@@ -6,12 +6,14 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from posixpath import isabs
+from typing import Any
 
 from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Problem, validate
 from graphfarm.compiler import compile_graph
 from graphfarm.compiler.plan import Plan
-from graphfarm.kube.api import Object
+
+Object = dict[str, Any]
 
 _LARGEST = 600_000  # bytes, which leaves the rest of a run's status room in its object
 
