@@ -5,13 +5,26 @@ from pathlib import Path
 
 import click
 
+from graphfarm.cli.errors import WRONG_INPUT
+from graphfarm.client.errors import ClusterError
+from graphfarm.files.errors import WrongInput
+
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _files = click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
 _assignments = click.option("-p", "assignments", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
 _parameters = click.option("--parameters", type=_FILE, help="Take parameters from a YAML or .properties file.")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except (WrongInput, ClusterError) as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(WRONG_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="graphfarm")
 def main() -> None:
     """Run batch dataflow graphs, on Kubernetes or on this machine."""
@@ -39,9 +52,9 @@ def run(
 
     gc.disable()  # loading makes many objects and no garbage
     with Processes() as processes:
-        from graphfarm.cli.manifests import Manifests
-        from graphfarm.cli.parameters import read_parameters
         from graphfarm.cli.run import run_locally
+        from graphfarm.files.manifests import Manifests
+        from graphfarm.files.parameters import read_parameters
 
         gc.freeze()
         gc.enable()
@@ -52,7 +65,7 @@ def run(
 @_files
 def validate(files: tuple[Path, ...]) -> None:
     """Check manifests as the operator would, without reading any data."""
-    from graphfarm.cli.manifests import Manifests
+    from graphfarm.files.manifests import Manifests
 
     for kind, name in Manifests(files).check():
         click.echo(f"{kind} '{name}' is valid")
@@ -65,9 +78,9 @@ def validate(files: tuple[Path, ...]) -> None:
 @click.option("--format", "style", type=click.Choice(["text", "json", "mermaid"]), default="text", show_default=True)
 def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path | None, style: str) -> None:
     """Show how graphs are cut into stages and regions."""
-    from graphfarm.cli.manifests import Manifests
-    from graphfarm.cli.parameters import read_parameters
     from graphfarm.cli.plan import STYLES
+    from graphfarm.files.manifests import Manifests
+    from graphfarm.files.parameters import read_parameters
 
     for each in Manifests(files).runs(read_parameters(parameters, assignments), may_lack_values=True):
         click.echo(STYLES[style](each.name, each.plan))
@@ -80,8 +93,7 @@ def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path
 @click.option("--context", help="The kubeconfig context to use.")
 def retry(name: str, latest: bool, namespace: str | None, context: str | None) -> None:
     """Run a finished GraphRun again, without the regions that are done and unchanged."""
-    from graphfarm.cli.cluster import Cluster
-    from graphfarm.cli.errors import WrongInput
+    from graphfarm.client.cluster import Cluster
 
     cluster = Cluster(context, namespace)
     earlier = cluster.get_run(name)

@@ -13,7 +13,7 @@ import click
 from graphfarm.api.status import GraphRunStatus, Phase
 from graphfarm.cli.display import Display, open_display, table
 from graphfarm.cli.errors import RUN_FAILED
-from graphfarm.cli.manifests import PlannedRun
+from graphfarm.files.manifests import PlannedRun
 from graphfarm.local.farm import open_farm
 from graphfarm.local.processes import Processes
 from graphfarm_nodes.types.write import Write

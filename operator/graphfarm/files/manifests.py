@@ -8,10 +8,10 @@ from graphfarm.api.farm import FarmSpec
 from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Problem, validate
 from graphfarm.api.run import GraphRunSpec
-from graphfarm.cli.documents import Document, read_documents
-from graphfarm.cli.errors import WrongInput
 from graphfarm.compiler import compile_graph
 from graphfarm.compiler.plan import Plan
+from graphfarm.files.documents import Document, read_documents
+from graphfarm.files.errors import WrongInput
 from graphfarm_nodes.errors import did_you_mean
 from graphfarm_nodes.types.use import Use
 

@@ -12,7 +12,7 @@ from graphfarm.api import API_VERSION, GROUP
 from graphfarm.api.problems import ManifestError, Place, Problem, validate
 from graphfarm.api.values import ObjectName
 from graphfarm.api.yaml_dialect import KubectlLoader
-from graphfarm.cli.errors import WrongInput
+from graphfarm.files.errors import WrongInput
 from graphfarm_nodes.settings import Settings
 
 _KINDS = ("graph", "graphrun", "farm")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from graphfarm.cli.errors import WrongInput
+from graphfarm.files.errors import WrongInput
 
 
 def read_parameters(file: Path | None, assignments: Sequence[str]) -> dict[str, str]:
