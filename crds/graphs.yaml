@@ -276,6 +276,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    keep:
+                      description: Stores its outputs on the volume for as long as the run exists.
+                      type: boolean
                     aggregate:
                       description: Gives one row for each group, in no particular order. Without `by`, it gives one row for
                         the whole input.
@@ -434,6 +437,20 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    merge:
+                      description: Upserts its input into a Delta Lake table.
+                      properties:
+                        path:
+                          description: The table's folder.
+                          type: string
+                        keys:
+                          description: The columns that identify a row.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     python:
                       description: Runs a Python function over Arrow batches.
                       properties:
@@ -513,6 +530,27 @@ spec:
                         maxRejects:
                           description: How many rows may go to `rejects` before the run fails.
                           x-kubernetes-preserve-unknown-fields: true
+                        incremental:
+                          description: Whether to read only the files that are new or changed since the Graph last succeeded.
+                          x-kubernetes-preserve-unknown-fields: true
+                        database:
+                          properties:
+                            urlEnv:
+                              description: The environment variable that holds its URL, such as `postgresql://user:password@host/name`.
+                              pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              type: string
+                          type: object
+                          description: A PostgreSQL database, in place of `path`.
+                          x-kubernetes-preserve-unknown-fields: true
+                        query:
+                          description: For `database`, in its own dialect. `$name` is a bound parameter.
+                          type: string
+                        run:
+                          description: A GraphRun on the same volume, in place of `path`. It is waited for.
+                          type: string
+                        output:
+                          description: 'For `run`: the `node` or `node.port` that it has kept.'
+                          type: string
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     select:
@@ -607,6 +645,22 @@ spec:
                           items:
                             type: string
                           type: array
+                        database:
+                          properties:
+                            urlEnv:
+                              description: The environment variable that holds its URL, such as `postgresql://user:password@host/name`.
+                              pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                              type: string
+                          type: object
+                          description: A PostgreSQL database, in place of `path`.
+                          x-kubernetes-preserve-unknown-fields: true
+                        table:
+                          description: 'For `database`: `name` or `schema.name`.'
+                          type: string
+                        mode:
+                          description: 'For `database`: what becomes of the rows that the table has. One of: append, replace,
+                            upsert.'
+                          type: string
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     xref:
@@ -655,6 +709,38 @@ spec:
                 - OnApply
                 - Manual
                 type: string
+              schedule:
+                properties:
+                  cron:
+                    description: Minute, hour, day, month and weekday, such as `30 2 * * *`.
+                    type: string
+                  timeZone:
+                    description: 'Of `cron` and the parameters, such as `Europe/Berlin`. Default: UTC.'
+                    type: string
+                  suspend:
+                    description: Skips ticks. They are not made up afterwards.
+                    type: boolean
+                  parameters:
+                    description: Values taken from the date of each tick.
+                    items:
+                      properties:
+                        name:
+                          description: One of the Graph's parameters.
+                          type: string
+                        daysBefore:
+                          description: 'Calendar days before the tick: 1 is yesterday.'
+                          maximum: 3660
+                          minimum: -3660
+                          type: integer
+                        format:
+                          description: 'How it is spelt, as for `strftime`. Default: %Y-%m-%d.'
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
+                description: Starts one run at each tick, and none on apply.
+                x-kubernetes-preserve-unknown-fields: true
               farm:
                 description: 'The Farm that it runs on. Default: default.'
                 maxLength: 253
@@ -973,12 +1059,15 @@ spec:
               lastRunAt:
                 type: string
                 description: When that was made.
+              image:
+                type: string
+                description: The chart's drone image, with which commands reach the volume.
               lastSuccessAt:
                 type: string
                 description: When a run of it last succeeded.
               lastTick:
                 type: string
-                description: The time up to which its schedule has been followed.
+                description: The last tick of its schedule that started a run.
               nextTick:
                 type: string
                 description: When its schedule next starts a run.

@@ -39,13 +39,13 @@ def run_graph():
             opened.set_result(farm)
             await closing.wait()
 
-    def run(spec, data, parameters=None, library=None):
+    def run(spec, data, parameters=None, library=None, name="test"):
         graph = validate(GraphSpec, spec)
         composites = {name: validate(GraphSpec, each) for name, each in (library or {}).items()}
         plan = compile_graph(graph, parameters or {}, composites)
 
         async def submit():
-            return await (await opened).run("test", graph, plan, data)
+            return await (await opened).run(name, graph, plan, data)
 
         return asyncio.run_coroutine_threadsafe(submit(), loop).result(timeout=300)
 

@@ -1,6 +1,7 @@
-"""A digest of the files that steps read or have written, by which a later run can tell that they have not changed."""
+"""A digest of the files that steps read, by which a later run can tell that they have not changed."""
 
 import json
+import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,16 +9,17 @@ from pathlib import Path
 import xxhash
 
 from graphfarm_drone.formats.finding import find
+from graphfarm_drone.workspace import Workspace
 from graphfarm_proto.control_pb2 import Step
 
 
-def seal(steps: Iterable[Step], data: Path) -> int:
-    """The seals of any parts of the steps combine to that of all, by exclusive or. Two partitions do not cancel out."""
+def seal(steps: Iterable[Step], workspace: Workspace) -> int:
+    """What a database would answer cannot be told without asking it, so no two seals of a query agree."""
     combined = 0
     for step in steps:
-        if step.type in ("read", "write"):
-            salt = f"{step.name}#{step.partition.number}" if step.HasField("partition") else step.name
-            combined ^= seal_of(json.loads(step.settings)["path"], data, salt)
+        if step.type == "read":
+            path = json.loads(step.settings).get("path")
+            combined ^= seal_of(path, workspace.data, step.name) if path else secrets.randbits(52)
     return combined
 
 

@@ -1,33 +1,36 @@
 """Carries out one task, in the worker process."""
 
 import errno
-import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from graphfarm_drone import formats
+from graphfarm_drone.exchange.meter import Meter
 from graphfarm_drone.exchange.reader import BrokenSpoolError, SpoolReader, from_drone, from_folder
 from graphfarm_drone.exchange.writer import Budget, Pace, SpoolWriter
 from graphfarm_drone.ports import Inlet
-from graphfarm_drone.scratch import Scratch, claim
 from graphfarm_drone.seals import seal
+from graphfarm_drone.sinks import Sink, open_sink
+from graphfarm_drone.sinks.base import claimed
+from graphfarm_drone.sinks.kept import KeptSink
+from graphfarm_drone.site import Site
 from graphfarm_drone.stage import Fan, Gather, StepError, run_stage
+from graphfarm_drone.stage.steps import STEP_TYPES
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.splitting import node_of
 from graphfarm_proto.control_pb2 import Input, Output, Result, Routing, Spool, Step, Task, TaskId, Welcome
 
-_STAGED = "result"
-
 
 class Performer:
-    def __init__(self, welcome: Welcome, spools: Path, on_rows: Callable[[int], None]) -> None:
-        self._welcome, self._spools, self._on_rows = welcome, spools, on_rows
-        self._scratch = Scratch(welcome.storage, welcome.run)
+    def __init__(self, welcome: Welcome, spools: Path, meter: Meter) -> None:
+        self._welcome, self._spools, self._meter = welcome, spools, meter
+        self._site = Site(welcome.storage, welcome.run)
+        self._scratch = self._site.scratch
         self._readers: list[SpoolReader] = []
 
     def perform(self, task: Task) -> Result:
@@ -39,7 +42,10 @@ class Performer:
             TaskId.CHECK: self._check,
         }
         try:
-            verbs[task.id.verb](task, result)
+            with TemporaryDirectory(ignore_cleanup_errors=True) as temp:
+                workspace = Workspace.open(self._site.data, Path(temp), self._welcome.memory_limit, self._site)
+                with workspace.db:
+                    verbs[task.id.verb](task, result, workspace)
         except Exception as error:
             broken = next((reader.error for reader in self._readers if reader.error), error)
             if isinstance(broken, BrokenSpoolError):
@@ -50,7 +56,7 @@ class Performer:
         result.seconds = time.monotonic() - start
         return result
 
-    def _run(self, task: Task, result: Result) -> None:
+    def _run(self, task: Task, result: Result, workspace: Workspace) -> None:
         inputs = {
             (step.name, position): source
             for step in task.steps
@@ -60,21 +66,21 @@ class Performer:
         inlets = {key: self._inlet(source) for key, source in inputs.items()}
         budget = Budget(self._spools, self._welcome.spool_limit if task.outputs else 0)
         writers = [self._writers(output, budget) for output in task.outputs]
-        staged = _claimed(self._staging(task)) / _STAGED if task.staged else None
-        result.seal = seal(task.steps[:-1] if staged else task.steps, self._scratch.data)
-        with TemporaryDirectory(ignore_cleanup_errors=True) as temp:
-            workspace = Workspace.open(self._scratch.data, Path(temp), self._welcome.memory_limit)
-            with workspace.db:
-                outlets: defaultdict[str, Fan] = defaultdict(Fan)
-                for output, targets in zip(task.outputs, writers, strict=True):
-                    outlets[output.port].add(output.routing, targets, workspace)
-                summary = run_stage(task.steps, inlets, outlets, staged, workspace)
-                for outlet in outlets.values():
-                    outlet.flush()
+        self._meter.watch_outputs(task.outputs, writers)
+        sink = _sink(task, task.steps[-1], workspace)
+        result.seal = seal(task.steps, workspace)
+        outlets: defaultdict[str, Fan] = defaultdict(Fan)
+        for output, targets in zip(task.outputs, writers, strict=True):
+            outlets[output.port].add(output.routing, targets, workspace)
+        summary = run_stage(task.steps, inlets, outlets, sink, workspace)
+        for outlet in outlets.values():
+            outlet.flush()
         for reader in self._readers:
             reader.drain()  # only its end mark shows that an input was right
         for writer in chain(*writers):
             writer.end()
+        if isinstance(sink, KeptSink):
+            result.receipt = sink.commit()
         result.rows = summary.rows
         result.rejects.update(summary.rejects)
         spools = (spool for source in inputs.values() for spool in source.spools)
@@ -82,22 +88,26 @@ class Performer:
             reader.bytes for reader, spool in zip(self._readers, spools, strict=True) if spool.address
         )
 
-    def _commit(self, task: Task, result: Result) -> None:
-        # The folder outlives its content, and so tells a repeated commit from a loss.
-        if not (staging := self._staging(task)).is_dir():
-            raise NodeError(f"what it staged in {staging} has been removed")
-        formats.publish(staging / _STAGED, self._target(task.steps[-1]))
-        self._check(task, result)
+    def _commit(self, task: Task, result: Result, workspace: Workspace) -> None:
+        sink = _sink(task, task.steps[-1], workspace)
+        assert sink
+        result.receipt = sink.commit()
 
-    def _check(self, task: Task, result: Result) -> None:
-        result.seal = seal(task.steps, self._scratch.data)
+    def _check(self, task: Task, result: Result, workspace: Workspace) -> None:
+        result.seal = seal(task.steps, workspace)
+        if sink := _sink(task, task.steps[-1], workspace):
+            sink.inspect(task.receipt)
 
-    def _sweep(self, task: Task, result: Result) -> None:
-        result.scratch_runs.extend(self._scratch.sweep(map(self._target, task.steps), task.dead_runs))
+    def _sweep(self, task: Task, result: Result, workspace: Workspace) -> None:
+        sinks = [sink for step in task.steps if (sink := _sink(task, step, workspace))]
+        result.scratch_runs.extend(self._scratch.sweep((sink.beside for sink in sinks), task.dead_runs))
+        result.scratch_runs.extend(self._site.sweep_kept(task.dead_runs))
+        result.scratch_runs.extend(run for sink in sinks for run in sink.sweep(task.dead_runs))
 
     def _inlet(self, source: Input) -> Inlet:
         readers = [self._reader(source, spool) for spool in source.spools]
         self._readers += readers
+        self._meter.watch_inputs(source.spools, readers)
         return readers[0] if len(readers) == 1 else Gather(source.node, readers, in_order=not source.any_order)
 
     def _reader(self, source: Input, spool: Spool) -> SpoolReader:
@@ -115,22 +125,14 @@ class Performer:
 
     def _writer(self, spools: Sequence[Spool], budget: Budget, pace: Pace | None) -> SpoolWriter:
         streams = [self._spools / spool.name for spool in spools if not spool.on_volume]
-        stored = [_claimed(self._scratch.spool(spool.name)) for spool in spools if spool.on_volume]
-        return SpoolWriter(streams, stored, budget, self._on_rows, pace)
-
-    def _staging(self, task: Task) -> Path:
-        return self._scratch.staging(task.staged, self._target(task.steps[-1]))
-
-    def _target(self, sink: Step) -> Path:
-        return self._scratch.data / str(json.loads(sink.settings)["path"])
+        stored = [claimed(self._scratch.spool(spool.name)) for spool in spools if spool.on_volume]
+        return SpoolWriter(streams, stored, budget, pace)
 
 
-def _claimed(folder: Path) -> Path:
-    try:
-        claim(folder)
-    except FileExistsError:
-        raise BrokenSpoolError("a lost drone had already begun its task") from None
-    return folder
+def _sink(task: Task, step: Step, workspace: Workspace) -> Sink[Any] | None:
+    return open_sink(
+        node_of(step.name), STEP_TYPES[step.type].model_validate_json(step.settings), task.staged, workspace
+    )
 
 
 def _explain(error: Exception) -> str:

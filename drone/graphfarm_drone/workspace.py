@@ -8,6 +8,9 @@ from uuid import uuid4
 
 import duckdb
 
+from graphfarm_drone.site import Site
+from graphfarm_proto.control_pb2 import Storage
+
 _MIB = 2**20
 _OUTSIDE_DUCKDB = 320 * _MIB  # the drone's processes, batches in flight, and DuckDB's overshoot while it spills
 _DUCKDB_SHARE = 0.7
@@ -20,12 +23,13 @@ class Workspace:
     db: duckdb.DuckDBPyConnection
     data: Path  # relative paths start here
     temp: Path  # private to the task, and removed when it ends
+    site: Site
 
     @staticmethod
-    def open(data: Path, temp: Path, memory_limit: int | None = None) -> "Workspace":
+    def open(data: Path, temp: Path, memory_limit: int | None = None, site: Site | None = None) -> "Workspace":
         db = database(memory_limit or 0).cursor()
         db.execute("SET enable_progress_bar = false")
-        return Workspace(db, data, temp)
+        return Workspace(db, data, temp, site or Site(Storage(data=str(data), is_local=True), ""))
 
     def new_folder(self) -> Path:
         return Path(mkdtemp(dir=self.temp))

@@ -28,6 +28,7 @@ class NodeType(Settings):
 
     inputs: ClassVar[tuple[int, int | None]] = (1, 1)  # fewest and most
     is_sink: ClassVar[bool] = False  # it stages its result, which is published when its region commits
+    announces: ClassVar[bool] = False  # it is a sink that commits after the others of its region
     is_custom: ClassVar[bool] = False  # it runs the user's own code, and so is a stage by itself
     ignores_order: ClassVar[bool] = False  # of its inputs' rows
     sorts: ClassVar[bool] = False  # its result has an order all the same
@@ -41,6 +42,21 @@ class NodeType(Settings):
     def ports(self) -> Sequence[str]:
         """The first is the default."""
         return ("out",)
+
+    @property
+    def target(self) -> str:
+        """Where a sink publishes, without any secret. One task at a time commits to each."""
+        return ""
+
+    @property
+    def has_pointer(self) -> bool:
+        """Whether it remembers something from run to run, which is committed when all else has succeeded."""
+        return False
+
+    @property
+    def volume_use(self) -> str | None:
+        """Why it cannot do without the Graph's volume, if it cannot."""
+        return None
 
     @property
     def guest(self) -> Guest | None:

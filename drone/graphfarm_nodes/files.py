@@ -1,7 +1,7 @@
 """The settings that `read` and `write` share, and what a file's name says about its content."""
 
 import codecs
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import ClassVar, Literal, Self
 
@@ -43,6 +43,10 @@ def extension_of(path: str | PurePath) -> str:
     return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
 
 
+def relative_path_use(path: str) -> str | None:
+    return f"'{path}' is a relative path" if path and not path.startswith(("/", "s3://")) else None
+
+
 class FileNode(NodeType):
     formats_by_setting: ClassVar[Mapping[str, tuple[Format, ...]]] = {
         "delimiter": ("csv",),
@@ -51,7 +55,9 @@ class FileNode(NodeType):
         "sheet": ("xlsx",),
     }
 
-    path: FilePath = Field(min_length=1, description="A relative path starts at the Graph's volume.")
+    alternatives: ClassVar[Sequence[Sequence[str]]]  # sets of settings that stand in place of all those for files
+
+    path: FilePath = Field("", description="A relative path starts at the Graph's volume.")
     format: Format | None = Field(
         None, description="By default, the extension says. Text files that end in `.gz` or `.zst` are compressed."
     )
@@ -104,6 +110,20 @@ class FileNode(NodeType):
         return encoding
 
     @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        given = [name for name in type(self).model_fields if name in self.model_fields_set]
+        for names in self.alternatives:
+            if found := next((name for name in names if name in given), None):
+                if missing := [name for name in names if not getattr(self, name)]:
+                    raise ValueError(f"{found} needs {' and '.join(missing)} beside it")
+                if other := next((name for name in given if name not in names), None):
+                    raise ValueError(f"{to_camel(other)} does not go with {names[0]}")
+                return self
+        if not self.path:
+            raise ValueError(f"it needs a path, or else {', or '.join(map(' and '.join, self.alternatives))}")
+        return self
+
+    @model_validator(mode="after")
     def _settings_suit_the_format(self) -> Self:
         kind = self.format or EXTENSIONS.get(extension_of(self.path))
         if kind is None or "${" in kind:
@@ -114,6 +134,10 @@ class FileNode(NodeType):
             if name in self.model_fields_set and getattr(self, name) is not None and kind not in kinds:
                 raise ValueError(f"{to_camel(name)} is a setting for {' and '.join(kinds)}, not for {kind}")
         return self
+
+    @property
+    def volume_use(self) -> str | None:
+        return relative_path_use(self.path)
 
     @property
     def is_utf8(self) -> bool:

@@ -1,6 +1,6 @@
 """What operator and drones say to each other."""
 
-PROTOCOL = 2
+PROTOCOL = 3
 """Checked when a drone connects. Raise it with any change that an older peer would misread."""
 
 OPERATOR_HOST = "operator.graphfarm"
@@ -26,3 +26,9 @@ END_MARK_TRAILER = "end-mark-bin"
 
 SCRATCH = ".graphfarm"
 """The folder for temporary files, at the top of a volume."""
+
+KEPT, STATE = f"{SCRATCH}-kept", f"{SCRATCH}-state"
+"""The folders beside it, for kept outputs and for what Graphs remember from run to run."""
+
+KEPT_BY = "kept/"
+"""In a sweep, it goes before a run to mean its kept outputs."""

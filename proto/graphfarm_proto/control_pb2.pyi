@@ -91,16 +91,24 @@ class Credentials(_message.Message):
     def __init__(self, authority: _Optional[bytes] = ..., certificate: _Optional[bytes] = ..., key: _Optional[bytes] = ...) -> None: ...
 
 class Storage(_message.Message):
-    __slots__ = ("data", "owner", "is_local", "durable")
+    __slots__ = ("data", "owner", "is_local", "durable", "kept", "kept_before", "state", "origin")
     DATA_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     IS_LOCAL_FIELD_NUMBER: _ClassVar[int]
     DURABLE_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    KEPT_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
     data: str
     owner: str
     is_local: bool
     durable: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, data: _Optional[str] = ..., owner: _Optional[str] = ..., is_local: _Optional[bool] = ..., durable: _Optional[_Iterable[str]] = ...) -> None: ...
+    kept: str
+    kept_before: str
+    state: str
+    origin: str
+    def __init__(self, data: _Optional[str] = ..., owner: _Optional[str] = ..., is_local: _Optional[bool] = ..., durable: _Optional[_Iterable[str]] = ..., kept: _Optional[str] = ..., kept_before: _Optional[str] = ..., state: _Optional[str] = ..., origin: _Optional[str] = ...) -> None: ...
 
 class Secrets(_message.Message):
     __slots__ = ("variables", "in_any_variable", "folders")
@@ -113,10 +121,48 @@ class Secrets(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[str]] = ..., in_any_variable: _Optional[bool] = ..., folders: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Heartbeat(_message.Message):
-    __slots__ = ("rows",)
+    __slots__ = ("rows", "traffic")
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    TRAFFIC_FIELD_NUMBER: _ClassVar[int]
     rows: int
-    def __init__(self, rows: _Optional[int] = ...) -> None: ...
+    traffic: Traffic
+    def __init__(self, rows: _Optional[int] = ..., traffic: _Optional[_Union[Traffic, _Mapping]] = ...) -> None: ...
+
+class Traffic(_message.Message):
+    __slots__ = ("written", "read", "bytes")
+    class WrittenEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Flow
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Flow, _Mapping]] = ...) -> None: ...
+    class ReadEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    WRITTEN_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    written: _containers.MessageMap[str, Flow]
+    read: _containers.ScalarMap[str, int]
+    bytes: int
+    def __init__(self, written: _Optional[_Mapping[str, Flow]] = ..., read: _Optional[_Mapping[str, int]] = ..., bytes: _Optional[int] = ...) -> None: ...
+
+class Flow(_message.Message):
+    __slots__ = ("rows", "bytes", "unread", "rows_per_second")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_FIELD_NUMBER: _ClassVar[int]
+    ROWS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    bytes: int
+    unread: int
+    rows_per_second: float
+    def __init__(self, rows: _Optional[int] = ..., bytes: _Optional[int] = ..., unread: _Optional[int] = ..., rows_per_second: _Optional[float] = ...) -> None: ...
 
 class Rest(_message.Message):
     __slots__ = ()
@@ -147,18 +193,20 @@ class TaskId(_message.Message):
     def __init__(self, verb: _Optional[_Union[TaskId.Verb, str]] = ..., stage: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("id", "steps", "outputs", "staged", "dead_runs")
+    __slots__ = ("id", "steps", "outputs", "staged", "dead_runs", "receipt")
     ID_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     STAGED_FIELD_NUMBER: _ClassVar[int]
     DEAD_RUNS_FIELD_NUMBER: _ClassVar[int]
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
     id: TaskId
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     outputs: _containers.RepeatedCompositeFieldContainer[Output]
     staged: str
     dead_runs: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ...) -> None: ...
+    receipt: str
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ..., receipt: _Optional[str] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("name", "type", "settings", "inputs", "demand", "parameters", "partition")
@@ -272,7 +320,7 @@ class Discard(_message.Message):
     def __init__(self, spools: _Optional[_Iterable[_Union[Spool, _Mapping]]] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "rejects", "scratch_runs", "seal")
+    __slots__ = ("id", "outcome", "node", "message", "log", "rows", "seconds", "fetched_bytes", "traffic", "rejects", "scratch_runs", "seal", "receipt")
     class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         DONE: _ClassVar[Result.Outcome]
@@ -298,9 +346,11 @@ class Result(_message.Message):
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     FETCHED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    TRAFFIC_FIELD_NUMBER: _ClassVar[int]
     REJECTS_FIELD_NUMBER: _ClassVar[int]
     SCRATCH_RUNS_FIELD_NUMBER: _ClassVar[int]
     SEAL_FIELD_NUMBER: _ClassVar[int]
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
     id: TaskId
     outcome: Result.Outcome
     node: str
@@ -309,7 +359,9 @@ class Result(_message.Message):
     rows: int
     seconds: float
     fetched_bytes: int
+    traffic: Traffic
     rejects: _containers.ScalarMap[str, int]
     scratch_runs: _containers.RepeatedScalarFieldContainer[str]
     seal: int
-    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., rejects: _Optional[_Mapping[str, int]] = ..., scratch_runs: _Optional[_Iterable[str]] = ..., seal: _Optional[int] = ...) -> None: ...
+    receipt: str
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., outcome: _Optional[_Union[Result.Outcome, str]] = ..., node: _Optional[str] = ..., message: _Optional[str] = ..., log: _Optional[str] = ..., rows: _Optional[int] = ..., seconds: _Optional[float] = ..., fetched_bytes: _Optional[int] = ..., traffic: _Optional[_Union[Traffic, _Mapping]] = ..., rejects: _Optional[_Mapping[str, int]] = ..., scratch_runs: _Optional[_Iterable[str]] = ..., seal: _Optional[int] = ..., receipt: _Optional[str] = ...) -> None: ...

@@ -3,7 +3,9 @@
 import pytest
 
 from graphfarm.api.status import Phase
+from graphfarm.scheduler.facts import Proof
 from graphfarm.scheduler.progress import Progress
+from graphfarm.scheduler.reuse import Reuse
 from tests.scheduler.builders import node, plan, sink
 
 PLAN = plan(
@@ -14,7 +16,7 @@ PLAN = plan(
     sink("third", "in"),
     transport="Volume",
 )
-ALL = {stage.name: 7 for stage in PLAN.stages}
+ALL = {stage.name: Proof(7) for stage in PLAN.stages}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +30,7 @@ ALL = {stage.name: 7 for stage in PLAN.stages}
     ],
 )
 def test_what_follows_a_change_runs_again_and_so_does_what_it_reads_from(unfinished, changed, to_run):
-    progress = Progress(PLAN, True, {name: seal for name, seal in ALL.items() if name != unfinished})
+    progress = Progress(PLAN, True, Reuse(PLAN, {name: proof for name, proof in ALL.items() if name != unfinished}))
     for stage in list(progress.reuse.unchecked):
         assert not progress.due, "nothing runs before all files are checked"
         progress.check(stage, 8 if stage.name == changed else 7)
@@ -37,6 +39,6 @@ def test_what_follows_a_change_runs_again_and_so_does_what_it_reads_from(unfinis
 
 
 def test_a_retry_can_be_cancelled_while_it_checks():
-    progress = Progress(PLAN, True, ALL)
+    progress = Progress(PLAN, True, Reuse(PLAN, ALL))
     progress.end(Phase.CANCELLED, "cancelled")
     assert not (progress.reuse.unchecked or progress.unsettled or progress.due)

@@ -162,6 +162,9 @@ spec:
               finishedAt:
                 type: string
                 description: When it reached its final phase.
+              image:
+                type: string
+                description: The chart's drone image, with which commands reach the volume.
               nodes:
                 description: A summary of each node.
                 items:
@@ -198,6 +201,9 @@ spec:
                     message:
                       type: string
                       description: Why it failed or was skipped.
+                    log:
+                      type: string
+                      description: If it failed, the end of its task's log.
                   required:
                   - name
                   - phase
@@ -268,9 +274,24 @@ spec:
                   snapshot:
                     type: string
                     description: 'The Graph and its composites: JSON, compressed, in base 64.'
-                  origin:
-                    type: string
-                    description: For a retry, the UID of the first run of those that it repeats.
+                  lineage:
+                    description: What ties it to other runs.
+                    properties:
+                      kept:
+                        description: Its folder of kept outputs.
+                        type: string
+                      keptBefore:
+                        type: string
+                        description: That of the run that it retries or verifies.
+                      origin:
+                        type: string
+                        description: For a retry, the UID of the first run of those that it repeats.
+                      sources:
+                        additionalProperties:
+                          type: string
+                        description: For each node that reads a kept output, the file.
+                        type: object
+                    type: object
                   regions:
                     description: The regions that have started.
                     items:

@@ -117,6 +117,11 @@ class Binder:
         if isinstance(step.type, Read):
             if inputs:  # what its survey has read
                 query = Query({"out": f"FROM {inputs[0].name}", "rejects": formats.no_rejects(self._workspace)})
+            elif step.type.database:
+                from graphfarm_drone.database.source import scan  # only the graphs that use it pay for its import
+
+                rejects = formats.no_rejects(self._workspace)
+                query = Query({"out": scan(step.type, step.parameters, self._workspace), "rejects": rejects})
             else:
                 query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition)
             if "rejects" in query.ports:

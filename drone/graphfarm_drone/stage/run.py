@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
-from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from graphfarm_drone.ports import Inlet, Outlet
+from graphfarm_drone.sinks import Sink
 from graphfarm_drone.stage.exec_node import read_results, run_program
 from graphfarm_drone.stage.exec_results import collect_results, send_result
 from graphfarm_drone.stage.python_node import run_python
@@ -17,7 +18,6 @@ from graphfarm_nodes.rounds.sources import Collect
 from graphfarm_nodes.splitting import WHOLE
 from graphfarm_nodes.types.exec import Exec
 from graphfarm_nodes.types.python import Python
-from graphfarm_nodes.types.write import Write
 from graphfarm_proto import control_pb2
 
 
@@ -25,13 +25,13 @@ def run_stage(
     steps: Sequence[control_pb2.Step],
     inlets: Mapping[tuple[str, int], Inlet],
     outlets: Mapping[str, Outlet],
-    staged: Path | None,
+    sink: Sink[Any] | None,
     workspace: Workspace,
 ) -> Summary:
     """Raises StepError, or whatever an inlet or outlet raised.
 
     `steps` is a tree with its root last. `inlets` has the inputs that come from other stages, by step and position.
-    `outlets` has the ports of the root that somebody reads. A sink leaves its result at `staged`.
+    `outlets` has the ports of the root that somebody reads. `sink` is the root's, if it has one.
     """
     decoded = [Step.decode(step) for step in steps]
     root = decoded[-1]
@@ -42,9 +42,8 @@ def run_stage(
             inputs = [inlets[root.name, position] for position in range(len(root.inputs))]
             return Summary(run_python(root, root.type, inputs, outlets))
         stage = SqlStage(decoded, inlets, workspace)
-        if isinstance(root.type, Write):
-            assert staged
-            rows = stage.write(stage.binder.inputs(root)[0], root.type, staged)
+        if sink:
+            rows = stage.fill(sink, outlets)
         elif isinstance(root.type, Exec) and root.partition != WHOLE:
             rows = 0
             send_result(run_program(stage, root.type, workspace), root.partition, outlets["out"])

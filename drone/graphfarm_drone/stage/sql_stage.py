@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet, Outlet
+from graphfarm_drone.sinks import Sink
 from graphfarm_drone.stage.binding import Binder, Ports, Refuse, Store
 from graphfarm_drone.stage.blame import Inquiry
 from graphfarm_drone.stage.edges import BATCH_ROWS, Packing
@@ -18,8 +18,7 @@ from graphfarm_drone.stage.wording import is_from_duckdb, show_row
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import EVERYTHING
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import HIDDEN, SHARED
-from graphfarm_nodes.types.write import Write
+from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation
 
 _ROWS_SHOWN = 5
 _READ_AHEAD_BYTES = 32 * 2**20  # over all streams
@@ -34,10 +33,17 @@ class SqlStage:
         self.workspace, self._db = workspace, workspace.db
         self._inquiry = Inquiry(workspace.db, steps)
 
-    def write(self, view: View, settings: Write, staged: Path) -> int:
+    def fill(self, sink: Sink[Any], outlets: Mapping[str, Outlet]) -> int:
+        """Returns the number of rows that the sink has staged."""
+        if not self.root.inputs:
+            return 0
+        [view] = self.binder.inputs(self.root)
         self._prepare()
         with self._reading(self.root.name, view):
-            return formats.stage(settings, view.select(), staged, self.workspace)
+            rows = sink.stage(Relation(self.root.inputs[0].label, f"({view.select()}\n)", view.columns))
+        if outlets:
+            self.send(self.binder.bind(self.root, Query(sink.ports()), [], list(outlets)), outlets)
+        return rows
 
     def send(self, ports: Ports, outlets: Mapping[str, Outlet]) -> int:
         packings = {port: Packing(view.columns, self.root.demand) for port, view in ports.views.items()}
@@ -60,9 +66,11 @@ class SqlStage:
 
     def _prepare(self) -> None:
         if self.binder.has_joins:
+            self.binder.has_joins = False
             for stream in self.binder.streams:
                 stream.measure(_READ_AHEAD_BYTES // len(self.binder.streams))
-        for preparation in self.binder.preparations:
+        preparations, self.binder.preparations = self.binder.preparations, []
+        for preparation in preparations:
             with self._reading(preparation.node, preparation.rows):
                 match preparation:
                     case Store(table=table, rows=rows):

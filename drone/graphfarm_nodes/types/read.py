@@ -1,11 +1,14 @@
+import re
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from graphfarm_nodes.database import Database
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import EXTENSIONS, FileNode, extension_of
+from graphfarm_nodes.settings import Text
 from graphfarm_nodes.splitting import Slices, Split
 
 
@@ -20,6 +23,7 @@ class Read(FileNode):
     """
 
     inputs: ClassVar = (0, 0)
+    alternatives: ClassVar = (("database", "query"), ("run", "output"))
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "skip": ("csv", "xlsx"),
@@ -56,6 +60,32 @@ class Read(FileNode):
         "or `diff`, only those under `types`.",
     )
     max_rejects: int = Field(0, ge=0, description="How many rows may go to `rejects` before the run fails.")
+    incremental: bool = Field(
+        False, description="Whether to read only the files that are new or changed since the Graph last succeeded."
+    )
+    database: Database | None = Field(None, description="A PostgreSQL database, in place of `path`.")
+    query: Annotated[str | None, Text.VERBATIM] = Field(
+        None, description="For `database`, in its own dialect. `$name` is a bound parameter."
+    )
+    run: str | None = Field(None, description="A GraphRun on the same volume, in place of `path`. It is waited for.")
+    output: str | None = Field(None, description="For `run`: the `node` or `node.port` that it has kept.")
+
+    @field_validator("run")
+    @classmethod
+    def _run_is_a_name(cls, run: str | None) -> str | None:
+        if run and "${" not in run and not re.fullmatch(r"[a-z0-9][-.a-z0-9]{0,252}", run):
+            raise ValueError("expected the name of a GraphRun in the same namespace")
+        return run
+
+    @property
+    def has_pointer(self) -> bool:
+        return bool(self.incremental)
+
+    @property
+    def volume_use(self) -> str | None:
+        if self.run:
+            return "kept outputs are on the volume"
+        return "its pointer is on the volume" if self.incremental else super().volume_use
 
     @property
     def ports(self) -> Sequence[str]:
@@ -65,6 +95,8 @@ class Read(FileNode):
         return wanted  # its survey reads for it
 
     def split(self) -> Split:
+        if not self.path:
+            raise NodeError("only files can be read in parts; set it on the next node")
         kind = self.format or EXTENSIONS.get(extension_of(self.path))
         if kind == "xlsx":
             raise NodeError("a workbook can only be read from its start; set it on the next node")

@@ -1,9 +1,10 @@
 import re
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from graphfarm_nodes.database import Database
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import FileNode
 
@@ -18,6 +19,7 @@ class Write(FileNode):
     """
 
     is_sink: ClassVar = True
+    alternatives: ClassVar = (("database", "table", "mode"),)
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "date_format": ("csv", "jsonl"),
@@ -33,10 +35,15 @@ class Write(FileNode):
     partition_by: list[str] = Field(
         [], description="Columns whose values become folders, such as `day=2027-01-01`, with one file in each."
     )
+    database: Database | None = Field(None, description="A PostgreSQL database, in place of `path`.")
+    table: str | None = Field(None, description="For `database`: `name` or `schema.name`.")
+    mode: Literal["append", "replace", "upsert"] | None = Field(
+        None, description="For `database`: what becomes of the rows that the table has."
+    )
 
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
-        if "${" not in self.path:
+        if self.path and "${" not in self.path:
             try:
                 self.format_of(self.path)
             except NodeError as error:
@@ -48,3 +55,11 @@ class Write(FileNode):
     @property
     def ports(self) -> Sequence[str]:
         return ()
+
+    @property
+    def target(self) -> str:
+        return f"{self.table} in ${self.database.url_env}" if self.database else self.path
+
+    @property
+    def volume_use(self) -> str | None:
+        return "it stages its rows on the volume" if self.database else super().volume_use

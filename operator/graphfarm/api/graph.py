@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, create_model, model_validator
 
 from graphfarm.api.drone import Drone
+from graphfarm.api.schedule import Schedule
 from graphfarm.api.values import Duration, Name, ObjectName, Priority
 from graphfarm_nodes.base import NodeType
+from graphfarm_nodes.errors import did_you_mean
 from graphfarm_nodes.registry import NODE_TYPES
 from graphfarm_nodes.settings import Settings
 
@@ -29,6 +31,7 @@ class NodeFields(Settings):
     partition_by: list[str] = Field(
         [], description="For `python` and `exec` with `parallelism`: rows that agree in these columns stay together."
     )
+    keep: bool = Field(False, description="Stores its outputs on the volume for as long as the run exists.")
 
     @property
     def type(self) -> NodeType:
@@ -85,6 +88,7 @@ class GraphSpec(Settings):
     parameters: list[Parameter] = Field([], description="Strings that a run can set.")
     volume: Volume | None = Field(None, description="Where relative paths start.")
     trigger: Literal["OnApply", "Manual"] = Field("OnApply", description="`Manual` runs only through a GraphRun.")
+    schedule: Schedule | None = Field(None, description="Starts one run at each tick, and none on apply.")
     farm: ObjectName = Field("default", description="The Farm that it runs on.")
     threads: int | None = Field(None, ge=1, description="The most drones at once. The Farm's cap applies too.")
     priority: Priority = Field(0, description="Higher goes first. A run gains one for each minute that it waits.")
@@ -112,4 +116,18 @@ class GraphSpec(Settings):
 
     @property
     def runs_on_apply(self) -> bool:
-        return self.trigger == "OnApply" and not self.inputs
+        return self.trigger == "OnApply" and not (self.inputs or self.schedule)
+
+    @model_validator(mode="after")
+    def _schedule_can_start_it(self) -> Self:
+        if not self.schedule:
+            return self
+        if self.inputs or self.trigger == "Manual":
+            raise ValueError("a schedule does not go with inputs or with trigger: Manual; to pause it, set suspend")
+        declared = {parameter.name: parameter.default for parameter in self.parameters}
+        for name in (given := [parameter.name for parameter in self.schedule.parameters]):
+            if name not in declared:
+                raise ValueError(f"its schedule gives the unknown parameter '{name}'{did_you_mean(name, declared)}")
+        if missing := [name for name, default in declared.items() if default is None and name not in given]:
+            raise ValueError(f"its schedule gives no value, and there is no default, for: {', '.join(missing)}")
+        return self

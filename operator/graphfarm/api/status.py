@@ -46,6 +46,7 @@ class NodeStatus(Report):
     seconds: float | None = Field(None, description="How long its stage ran.")
     server: str | None = Field(None, description="Where its last attempt ran.")
     message: str | None = Field(None, description="Why it failed or was skipped.")
+    log: str | None = Field(None, description="If it failed, the end of its task's log.")
 
 
 class EdgeStatus(Report):
@@ -79,10 +80,19 @@ class RegionRecord(Report):
     dropped_for: str | None = Field(None, description="The node whose failure it could not do without.")
 
 
+class Lineage(Report):
+    """Its folders and files are relative to the volume."""
+
+    kept: str = Field("", description="Its folder of kept outputs.")
+    kept_before: str | None = Field(None, description="That of the run that it retries or verifies.")
+    origin: str | None = Field(None, description="For a retry, the UID of the first run of those that it repeats.")
+    sources: dict[str, str] = Field({}, description="For each node that reads a kept output, the file.")
+
+
 class Ledger(Report):
     format: Literal[1] = Field(1, description="The version of this record's layout.")
     snapshot: str | None = Field(None, description="The Graph and its composites: JSON, compressed, in base 64.")
-    origin: str | None = Field(None, description="For a retry, the UID of the first run of those that it repeats.")
+    lineage: Lineage = Field(Lineage(), description="What ties it to other runs.")
     regions: list[RegionRecord] = Field([], description="The regions that have started.")
     ending: Phase | None = Field(None, description="The phase that the run will end in, if it cannot succeed.")
     cause: str | None = Field(None, description="Why it will.")
@@ -98,6 +108,7 @@ class GraphRunStatus(Observed):
     phase: Phase = Field(Phase.QUEUED, description="Queued, Running, Succeeded, Failed or Cancelled.")
     started_at: str | None = Field(None, description="When its first task started.")
     finished_at: str | None = Field(None, description="When it reached its final phase.")
+    image: str | None = Field(None, description="The chart's drone image, with which commands reach the volume.")
     nodes: list[NodeStatus] = Field([], description="A summary of each node.")
     edges: list[EdgeStatus] = Field([], description="The traffic between its stages.")
     outputs: list[OutputStatus] = Field([], description="What it has published and kept.")
@@ -118,8 +129,9 @@ class GraphStatus(Observed):
     phase: str | None = Field(None, description="That of its last run; `Ready` if it has none; or `Invalid`.")
     last_run: str | None = Field(None, description="Its newest GraphRun.")
     last_run_at: str | None = Field(None, description="When that was made.")
+    image: str | None = Field(None, description="The chart's drone image, with which commands reach the volume.")
     last_success_at: str | None = Field(None, description="When a run of it last succeeded.")
-    last_tick: str | None = Field(None, description="The time up to which its schedule has been followed.")
+    last_tick: str | None = Field(None, description="The last tick of its schedule that started a run.")
     next_tick: str | None = Field(None, description="When its schedule next starts a run.")
     owed_since: str | None = Field(None, description="The first tick of its schedule since a run last succeeded.")
     applied: str | None = Field(

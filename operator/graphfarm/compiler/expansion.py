@@ -12,6 +12,7 @@ from graphfarm.compiler.plan import Overrides, Source, Step
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.demand import EVERYTHING
 from graphfarm_nodes.errors import NodeError, did_you_mean
+from graphfarm_nodes.rounds.records import Keep
 from graphfarm_nodes.types.use import Use
 from graphfarm_nodes.types.write import Write
 
@@ -55,6 +56,8 @@ class _Scope:
             node, first = self.graph.nodes[index], len(self.steps)
             try:
                 self.ports[node.name] = self._expand_node(node, ("spec", "nodes", index))
+                if node.keep:
+                    self._keep(node, ("spec", "nodes", index, "keep"))
             except ManifestError as error:
                 located = (problem if problem.node else self._locate(problem, node) for problem in error.problems)
                 raise type(error)(*located) from None
@@ -119,16 +122,26 @@ class _Scope:
         self.steps.append(Step(name, settings, tuple(inputs), after, overrides, self.values, *partitioning))
         return {port: (name, port) for port in settings.ports}
 
+    def _keep(self, node: Node, place: Place) -> None:
+        if not self.ports[node.name]:
+            raise _error(place, "it has no output to keep")
+        overrides = _inherit(Overrides(drone=node.drone), self.overrides)
+        for name, (step, port) in self.ports[node.name].items():
+            keep, source = Keep(output=f"{self.prefix}{node.name}.{name}"), Source(step, port, node.name)
+            if step:  # a composite that is checked by itself may pass on a made-up input
+                self.steps.append(Step(f"{step}:keep:{keep.output}", keep, (source,), frozenset(), overrides, {}))
+
     def _check(self, name: str, settings: NodeType, labels: Sequence[str], place: Place) -> None:
-        if len(self.steps) == MOST_NODES:
+        if len(self.steps) >= MOST_NODES:
             raise _error(place, f"with its composites expanded, the graph has more than {MOST_NODES:,} nodes")
         try:
             settings.needs(EVERYTHING)
             settings.check_inputs(labels)
         except NodeError as error:
             raise _error(place, str(error)) from None
-        if isinstance(settings, Write) and (other := self.targets.setdefault(normpath(settings.path), name)) != name:
-            raise _error((*place, "path"), f"node '{other}' also writes '{settings.path}'; one would replace the other")
+        path = getattr(settings, "path", "") if settings.is_sink else ""
+        if path and (other := self.targets.setdefault(normpath(path), name)) != name:
+            raise _error((*place, "path"), f"node '{other}' also writes '{path}'; one would replace the other")
 
     def _enter(self, use: Use, place: Place, name: str, after: frozenset[str], overrides: Overrides) -> "_Scope":
         trail = (*self.trail, use.graph)

@@ -10,6 +10,7 @@ from graphfarm.api.drone import Drone
 from graphfarm.api.graph import Transport
 from graphfarm_nodes.base import Guest, NodeType
 from graphfarm_nodes.demand import Demand
+from graphfarm_nodes.rounds.records import Keep, Pointer
 from graphfarm_nodes.splitting import Keys, Split, node_of
 
 Way = Literal["ALL", "NONE", "DEAL", "CUT", "HASH", "COLUMN"]
@@ -101,6 +102,7 @@ class Edge:
     position: int
     transport: Transport
     way: Way = "ALL"
+    binds: bool = False  # its ends succeed or rerun together, as those of a Stream do
 
     @property
     def source(self) -> Source:
@@ -143,6 +145,21 @@ class Stage:
         return self.root.type.is_sink
 
     @property
+    def is_pointer(self) -> bool:
+        return isinstance(self.root.type, Pointer)
+
+    @property
+    def keeps(self) -> bool:
+        return isinstance(self.root.type, Keep)
+
+    @property
+    def output(self) -> str | None:
+        """The name of what it publishes or keeps."""
+        if isinstance(self.root.type, Keep):
+            return self.root.type.output
+        return self.name if self.is_sink and not self.is_pointer else None
+
+    @property
     def predecessors(self) -> list["Stage"]:
         return [edge.producer for edge in self.inputs] + self.after
 
@@ -177,7 +194,11 @@ class Region:
     @cached_property
     def sinks(self) -> list[Stage]:
         """In the order of their commits."""
-        return [stage for stage in self.stages if stage.is_sink]
+        late: set[Stage] = set()
+        for stage in self.stages:
+            if stage.root.type.announces or stage.is_pointer or not late.isdisjoint(stage.predecessors):
+                late.add(stage)
+        return sorted((stage for stage in self.stages if stage.is_sink), key=late.__contains__)
 
     def __repr__(self) -> str:
         return f"<region {self.name}>"
@@ -202,7 +223,7 @@ class Plan:
         """Those that run some part of each node."""
         found: dict[str, list[Stage]] = {step.name: [] for step in self.steps}
         for stage in self.stages:
-            for node in {step.node for step in stage.steps}:
+            for node in () if stage.is_pointer else {step.node for step in stage.steps}:
                 found[node].append(stage)
         return found
 

@@ -5,7 +5,6 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from posixpath import isabs
 from typing import Any
 
 from graphfarm.api.graph import GraphSpec
@@ -69,9 +68,9 @@ def thaw(snapshot: str, name: str, parameters: frozenset[tuple[str, str]]) -> tu
 
 def _require_no_volume(plan: Plan) -> None:
     place, remedy = ("spec", "volume"), "so the Graph needs volume: {claimName: ...}"
-    for step in plan.steps:
-        if not isabs(path := getattr(step.type, "path", "/")):
-            raise ManifestError(Problem(place, f"'{path}' is a relative path, {remedy}", step.name))
+    for step in (step for stage in plan.stages for step in stage.steps):
+        if use := step.type.volume_use:
+            raise ManifestError(Problem(place, f"{use}, {remedy}", step.node))
     for edge in plan.edges:
         if edge.transport == "Volume":
             raise ManifestError(Problem(place, f"it gets records through the volume, {remedy}", edge.step))

@@ -10,6 +10,7 @@ from graphfarm.api.values import seconds
 from graphfarm.compiler.links import pairs
 from graphfarm.compiler.plan import Edge, Kind, Overrides, Stage, Step
 from graphfarm_nodes.demand import EVERYTHING, NOTHING, Demand
+from graphfarm_nodes.rounds.records import Keep
 
 _DEEPEST_STAGE = 100  # DuckDB's planning time grows faster than a query's depth
 _MOST_STAGES = MOST_NODES
@@ -83,6 +84,8 @@ def _roots(steps: Sequence[Step], consumers: Mapping[str, list[Step]]) -> dict[s
 
 
 def _can_share(step: Step, consumer: Step) -> bool:
+    if step.type.is_sink or isinstance(consumer.type, Keep):
+        return False
     [route] = [source.route for source in consumer.inputs if source.node == step.name]
     if step.partitions != consumer.partitions or (step.partitions > 1 and route.way != "DEAL"):
         return False
@@ -108,15 +111,19 @@ def _stage(index: int, partition: int, steps: list[Step], demands: Mapping[str, 
 
 def _link(partitions: Sequence[Stage], stages: Mapping[str, list[Stage]], graph: GraphSpec) -> None:
     steps = partitions[0].steps
+    awaited = sorted({name for step in steps for name in step.after})
     for step in steps:
         for position, source in enumerate(step.inputs):
             if producers := stages.get(source.node):
                 root = producers[0].root
                 transport = root.overrides.transport or graph.transport
+                binds = transport == "Stream"
+                if any(stages[name][0].keeps and stages[name][0].root.node == root.node for name in awaited):
+                    transport = "Volume"  # all of its rows are there before it starts, and may not fit a drone's disk
                 for first, second, way in pairs(root, source.route, len(partitions)):
-                    edge = Edge(producers[first], source.port, partitions[second], step.name, position, transport, way)
+                    ends = producers[first], source.port, partitions[second], step.name, position
+                    edge = Edge(*ends, transport, way, binds)
                     edge.producer.outputs.append(edge)
                     edge.consumer.inputs.append(edge)
-    awaited = sorted({name for step in steps for name in step.after})
     for stage in partitions:
         stage.after = [other for name in awaited for other in stages[name]]

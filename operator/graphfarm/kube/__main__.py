@@ -11,7 +11,6 @@ import kopf
 from aiohttp import web
 from kubernetes.aio import config as kubernetes_config
 from kubernetes.aio.client import ApiClient
-from prometheus_client.aiohttp import make_aiohttp_handler
 
 from graphfarm.api.problems import ManifestError, validate
 from graphfarm.api.yaml_dialect import KubectlLoader
@@ -20,6 +19,7 @@ from graphfarm.kube.api import Api
 from graphfarm.kube.config import METRICS_PORT, Config
 from graphfarm.kube.leader import lead
 from graphfarm.kube.lease import Lease
+from graphfarm.kube.scrapes import Scrapes
 
 _log = logging.getLogger("graphfarm")
 
@@ -29,13 +29,13 @@ async def operate(config: Config, pod: str, pod_ip: str) -> None:
     kubernetes_config.load_incluster_config()
     lease = Lease(Api(ApiClient()), config.namespace, config.name, pod)  # its calls queue behind no others
     is_stopping = asyncio.Event()
-    await _serve_http()
+    await _serve_http(scrapes := Scrapes())
 
     async def stand_and_lead() -> None:
         await lease.acquire()
-        _log.info("Leading")
+        _log.info("Leading", extra={"pod": pod})
         metrics.LEADER.set(1)
-        await asyncio.gather(lease.keep(), lead(Api(ApiClient(), lease.is_held), config, pod_ip))
+        await asyncio.gather(lease.keep(), lead(Api(ApiClient(), lease.is_held), config, pod_ip, scrapes.state))
 
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, is_stopping.set)
     work, stop = asyncio.create_task(stand_and_lead()), asyncio.create_task(is_stopping.wait())
@@ -47,12 +47,12 @@ async def operate(config: Config, pod: str, pod_ip: str) -> None:
     os.execv(sys.executable, sys.orig_argv)  # sooner than the kubelet, which backs off
 
 
-async def _serve_http() -> None:
+async def _serve_http(scrapes: Scrapes) -> None:
     async def is_alive(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 
     application = web.Application()
-    application.add_routes([web.get("/metrics", make_aiohttp_handler()), web.get("/healthz", is_alive)])
+    application.add_routes([web.get("/metrics", scrapes.answer), web.get("/healthz", is_alive)])
     await (runner := web.AppRunner(application, access_log=None)).setup()
     await web.TCPSite(runner, None, METRICS_PORT).start()
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Problem
 from graphfarm.compiler.expansion import MissingGraphError
 from graphfarm.compiler.snapshots import Library
@@ -16,6 +17,7 @@ from graphfarm_nodes.errors import did_you_mean
 @dataclass(frozen=True)
 class Verdict:
     used: Mapping[str, Object | None]  # the specs that it rests on, and the Graphs that were not there
+    spec: GraphSpec | None
     snapshot: str | None
     error: ManifestError | None
 
@@ -66,4 +68,6 @@ def _examine(specs: Mapping[str, Object], name: str, parameters: Mapping[str, st
         snapshot = library.snapshot()
     except ManifestError as problem:
         error = problem
-    return Verdict({asked: specs.get(asked) for asked in library.asked}, snapshot, error)
+    return Verdict(
+        {asked: specs.get(asked) for asked in library.asked}, None if error else library[name], snapshot, error
+    )

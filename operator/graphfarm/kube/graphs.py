@@ -1,17 +1,19 @@
-"""Reconciles Graphs: checks each, starts a run when it has changed, reports its last run, and prunes its history."""
+"""Reconciles Graphs: checks each, starts a run when it has changed or is due, reports on it, and prunes its history."""
 
 import asyncio
 import json
 import time
+from datetime import UTC, datetime
 
 from graphfarm.api import API_VERSION, GROUP
 from graphfarm.api.graph import GraphSpec
-from graphfarm.api.problems import Problem, validate
+from graphfarm.api.problems import Problem
 from graphfarm.api.status import GraphStatus, Phase
 from graphfarm.compiler.plan import digest
-from graphfarm.kube import conditions, metrics
+from graphfarm.kube import conditions, metrics, ticks
 from graphfarm.kube.api import GRAPHS, RUNS, Api, Object, RefusedError, owner_reference
 from graphfarm.kube.catalog import Catalog, Verdict
+from graphfarm.kube.graph_status import with_last_run, with_last_success
 from graphfarm.kube.intake import Intake
 from graphfarm.kube.mirror import Key, Mirror, key_of
 from graphfarm.kube.pods import label_value
@@ -23,6 +25,7 @@ APPLIED, GRAPH = f"{GROUP}/applied", f"{GROUP}/graph"
 _SAME_APPLY = 1.5  # a composite or Farm that is missing may be further down in the same file
 _LONGEST_MESSAGE = 4000
 _RETRY_AFTER = 10.0
+_LONGEST_ALARM = 300.0  # timers do not follow a clock that is set
 _REST = 0.0002  # for each of its runs, since each makes a Graph's turn longer and more frequent
 
 
@@ -30,7 +33,8 @@ class Graphs:
     def __init__(self, api: Api, mirror: Mirror, farms: Mirror, runs: Runs, catalog: Catalog, intake: Intake) -> None:
         self._api, self._mirror, self._runs, self._catalog, self._intake = api, mirror, runs, catalog, intake
         self.queue = WorkQueue(self._reconcile)
-        self._checked: dict[Key, tuple[Verdict, GraphSpec | None, float]] = {}  # with when
+        self._checked: dict[Key, tuple[Verdict, float]] = {}  # with when
+        self._alarms: dict[Key, asyncio.TimerHandle] = {}
         mirror.listeners.append(self._observe)
         runs.mirror.listeners.append(lambda run, _: self.queue.add(graph_key(run)))
         farms.listeners.append(self._observe_farm)
@@ -39,7 +43,7 @@ class Graphs:
         namespace, name = key = key_of(graph)
         self.queue.add(key)
         if is_gone or graph["metadata"]["generation"] != graph.get("status", {}).get("observedGeneration"):
-            for user, (verdict, _, _) in self._checked.items():
+            for user, (verdict, _) in self._checked.items():
                 if user[0] == namespace and name in verdict.used:
                     self.queue.add(user)
 
@@ -50,10 +54,12 @@ class Graphs:
 
     async def _reconcile(self, key: Key) -> None:
         if key not in self._mirror.objects:
+            self._set_alarm(key, None)
             if self._checked.pop(key, None):
                 metrics.forget_graph(key)
             return
-        verdict, spec, checked_at = await self._check(key)
+        verdict, checked_at = await self._check(key)
+        spec = verdict.spec
         problem = verdict.error or (await self._catalog.farm_problem(spec.farm) if spec and not spec.inputs else None)
         if not (graph := self._mirror.objects.get(key)) or graph["spec"] != verdict.used[key[1]]:
             return  # it has changed meanwhile, and so is queued again
@@ -62,14 +68,20 @@ class Graphs:
             return
         status = GraphStatus.model_validate(graph.get("status", {}))
         try:
-            if spec and verdict.snapshot and not problem and _can_start_itself(spec):
-                status = await self._start_if_changed(graph, status, verdict.snapshot)
+            if spec and verdict.snapshot and not problem:
+                status = await self._start_if_due(graph, status, spec, verdict.snapshot)
+                if _can_start_itself(spec):
+                    status = await self._start_if_changed(graph, status, verdict.snapshot)
         except RefusedError as error:
             problem = Problem((), f"its run could not be created: {error}")
             self.queue.add_later(key, _RETRY_AFTER)
         runs = self._runs_of(graph)
-        status = _with_last_run(status, runs, spec)
+        status = with_last_success(with_last_run(status, runs, spec), runs).model_copy(
+            update={"image": self._runs.image}
+        )
+        self._set_alarm(key, status.next_tick, _RETRY_AFTER if problem else 0)
         if problem:
+            status = ticks.owing(status, datetime.now(UTC))
             status = status.model_copy(update={"phase": "Invalid", "message": str(problem)[:_LONGEST_MESSAGE]})
         body = conditions.stamped(
             status, graph, str(status.phase), {"Valid": not problem} | conditions.of_phase(status.phase)
@@ -80,12 +92,11 @@ class Graphs:
             await self._prune([run for run in runs if _owner(run) == graph["metadata"]["uid"]], spec)
         await asyncio.sleep(_REST * len(runs))
 
-    async def _check(self, key: Key) -> tuple[Verdict, GraphSpec | None, float]:
+    async def _check(self, key: Key) -> tuple[Verdict, float]:
         namespace, name = str(key[0]), key[1]
         if key not in self._checked or not self._catalog.stands(namespace, self._checked[key][0]):
             verdict = await self._catalog.examine(namespace, name, None)
-            spec = None if verdict.error else validate(GraphSpec, verdict.used[name])
-            self._checked[key] = verdict, spec, time.monotonic()
+            self._checked[key] = verdict, time.monotonic()
         return self._checked[key]
 
     async def _start_if_changed(self, graph: Object, status: GraphStatus, snapshot: str) -> GraphStatus:
@@ -100,26 +111,53 @@ class Graphs:
             status.applied,
             *(run["metadata"].get("annotations", {}).get(APPLIED) for run in unreported),
         ):
-            name = f"{metadata['name'][:240].rstrip('.-')}-{digest(metadata['uid'], metadata['generation'])[:6]}"
-            self._intake.promised[metadata["namespace"], name] = snapshot
-            run = {
-                "apiVersion": API_VERSION,
-                "kind": "GraphRun",
-                "metadata": {
-                    "namespace": metadata["namespace"],
-                    "name": name,
-                    "labels": {GRAPH: label_value(metadata["name"])},
-                    "annotations": {APPLIED: applied},
-                    "ownerReferences": [owner_reference("Graph", metadata["name"], metadata["uid"])],
-                },
-                "spec": {"graph": metadata["name"]},
-            }
-            self._runs.mirror.see(await self._api.create(RUNS, run))
+            await self._start(
+                graph, digest(metadata["uid"], metadata["generation"])[:6], snapshot, {APPLIED: applied}, {}
+            )
         return status.model_copy(update={"applied": applied})
 
+    async def _start_if_due(self, graph: Object, status: GraphStatus, spec: GraphSpec, snapshot: str) -> GraphStatus:
+        metadata, now = graph["metadata"], datetime.now(UTC)
+        since = datetime.fromisoformat(metadata["creationTimestamp"]) if metadata["generation"] == 1 else now
+        tick, status = ticks.follow(spec.schedule, status, since, now)
+        if tick and spec.schedule:
+            await self._start(graph, f"{tick:%Y%m%d-%H%M}", snapshot, {}, spec.schedule.values(tick))
+        return status
+
+    async def _start(self, graph: Object, suffix: str, snapshot: str, notes: Object, parameters: Object) -> None:
+        """An operator that stops before it has said so leaves a run of the same name, which is not made again."""
+        metadata = graph["metadata"]
+        stem = (
+            metadata["name"] if len(metadata["name"]) < 240 else f"{metadata['name'][:220]}{digest(metadata['name'])}"
+        )
+        name = f"{stem}-{suffix}"
+        if (metadata["namespace"], name) not in self._runs.mirror.objects:
+            self._intake.promised[metadata["namespace"], name] = snapshot
+        run = {
+            "apiVersion": API_VERSION,
+            "kind": "GraphRun",
+            "metadata": {
+                "namespace": metadata["namespace"],
+                "name": name,
+                "labels": {GRAPH: label_value(metadata["name"])},
+                "annotations": notes,
+                "ownerReferences": [owner_reference("Graph", metadata["name"], metadata["uid"])],
+            },
+            "spec": {"graph": metadata["name"]} | ({"parameters": parameters} if parameters else {}),
+        }
+        self._runs.mirror.see(await self._api.create(RUNS, run))
+
+    def _set_alarm(self, key: Key, at: str | None, soonest: float = 0) -> None:
+        if alarm := self._alarms.pop(key, None):
+            alarm.cancel()
+        if at:
+            delay = min(max(datetime.fromisoformat(at).timestamp() - time.time(), soonest), _LONGEST_ALARM)
+            self._alarms[key] = asyncio.get_running_loop().call_later(delay, self.queue.add, key)
+
     def _runs_of(self, graph: Object) -> list[Object]:
-        """Without those of a deleted Graph of the same name."""
-        return [run for run in self._runs.of_graph(key_of(graph)) if _owner(run) in (None, graph["metadata"]["uid"])]
+        """Without those of a deleted Graph of the same name, and those that only verify another."""
+        runs = (run for run in self._runs.of_graph(key_of(graph)) if "verify" not in run["spec"])
+        return [run for run in runs if _owner(run) in (None, graph["metadata"]["uid"])]
 
     async def _prune(self, runs: list[Object], spec: GraphSpec) -> None:
         finished = [run for run in reversed(runs) if phase_of(run).is_final]
@@ -137,25 +175,3 @@ def _owner(run: Object) -> str | None:
 
 def _can_start_itself(spec: GraphSpec) -> bool:
     return spec.runs_on_apply and all(parameter.default is not None for parameter in spec.parameters)
-
-
-def _with_last_run(status: GraphStatus, runs: list[Object], spec: GraphSpec | None) -> GraphStatus:
-    """What it said of a run that has been pruned or deleted stands, until there is a newer one."""
-    if runs and (made := runs[-1]["metadata"]["creationTimestamp"]) >= (status.last_run_at or ""):
-        last = runs[-1]
-        message = last.get("status", {}).get("message", "")
-        update = {
-            "phase": phase_of(last),
-            "message": message,
-            "last_run": last["metadata"]["name"],
-            "last_run_at": made,
-        }
-    elif status.phase in (Phase.QUEUED, Phase.RUNNING):
-        update = {"phase": Phase.CANCELLED, "message": "Its last run was deleted"}
-    elif status.phase in (None, "Ready", "Invalid") and spec:
-        required = ", ".join(parameter.name for parameter in spec.parameters if parameter.default is None)
-        start = "Start it with a GraphRun" + (f" that gives {required}" if required else "")
-        update = {"phase": "Ready", "message": "A composite, for use nodes" if spec.inputs else start}
-    else:
-        update = {}
-    return status.model_copy(update=update)

@@ -2,31 +2,37 @@
 
 import asyncio
 
+from prometheus_client import CollectorRegistry
+
 from graphfarm.api.values import seconds
 from graphfarm.kube import metrics, watches
 from graphfarm.kube.api import FARMS, GRAPHS, NODES, PODS, RUNS, Api
 from graphfarm.kube.catalog import Catalog
+from graphfarm.kube.chronicle import Chronicle
 from graphfarm.kube.claims import Pools
 from graphfarm.kube.config import CONTROL_PORT, Config
 from graphfarm.kube.farms import Farms
+from graphfarm.kube.gauges import Gauges
 from graphfarm.kube.graphs import Graphs
 from graphfarm.kube.intake import Intake
 from graphfarm.kube.launcher import PodLauncher
+from graphfarm.kube.lineages import Lineages
 from graphfarm.kube.mirror import Mirror
 from graphfarm.kube.pods import SELECTOR
 from graphfarm.kube.presence import Presence, load_trust, with_port
-from graphfarm.kube.retries import Retries
+from graphfarm.kube.run_events import RunEvents
 from graphfarm.kube.runs import Runs, created_at
 from graphfarm.runtime.loop import Inbox, Runtime
 
 _STATUS_DELAY = 0.5
 
 
-async def lead(api: Api, config: Config, pod_ip: str) -> None:
+async def lead(api: Api, config: Config, pod_ip: str, registry: CollectorRegistry) -> None:
     trust, presence = await load_trust(api, config), Presence(api, config, pod_ip)
     await presence.announce()
     nodes, farms, graphs = (Mirror(api, resource) for resource in (NODES, FARMS, GRAPHS))
-    pods, runs, inbox = Mirror(api, PODS, SELECTOR), Runs(api, Mirror(api, RUNS)), Inbox()
+    pods, events, inbox = Mirror(api, PODS, SELECTOR), RunEvents(api), Inbox()
+    runs = Runs(api, Mirror(api, RUNS), Chronicle(graphs, events), config.drone.image)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(presence.follow_standbys())
         launcher = PodLauncher(api, config, trust, presence, inbox.post, tasks)
@@ -40,9 +46,9 @@ async def lead(api: Api, config: Config, pod_ip: str) -> None:
             status_delay=_STATUS_DELAY,
             on_turn=metrics.RECONCILE.observe,
         )
-        metrics.Load(runtime.scheduler)
+        registry.register(Gauges(runtime.scheduler, graphs, runs))
         catalog = Catalog(graphs, farms)
-        intake = Intake(graphs, runs, catalog, Pools(api, config), Retries(api), inbox.post)
+        intake = Intake(graphs, runs, catalog, Pools(api, config), Lineages(api, trust.fingerprint), inbox.post)
         graph_controller = Graphs(api, graphs, farms, runs, catalog, intake)
         farm_controller = Farms(api, farms, nodes, runtime.scheduler.capacity, inbox.post)
         for mirror in (nodes, farms, graphs, pods):
@@ -55,6 +61,7 @@ async def lead(api: Api, config: Config, pod_ip: str) -> None:
             tasks.create_task(intake.queue.run())
             tasks.create_task(graph_controller.queue.run())
             tasks.create_task(farm_controller.report_regularly())
+            tasks.create_task(events.run())
             await runtime.run()
 
 

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections import defaultdict
-from datetime import datetime
 
 from graphfarm.api.status import GraphRunStatus, Phase
-from graphfarm.kube import conditions, metrics
+from graphfarm.kube import conditions
 from graphfarm.kube.api import RUNS, Api, Object, RefusedError
+from graphfarm.kube.chronicle import Chronicle
+from graphfarm.kube.metrics import seconds
 from graphfarm.kube.mirror import Key, Mirror
 from graphfarm.scheduler.facts import Job
 from graphfarm_proto.control_pb2 import Result
@@ -21,7 +22,7 @@ def phase_of(run: Object) -> Phase:
 
 
 def created_at(found: Object) -> float:
-    return datetime.fromisoformat(found["metadata"]["creationTimestamp"]).timestamp()
+    return seconds(found["metadata"]["creationTimestamp"])
 
 
 def graph_key(run: Object) -> Key:
@@ -29,10 +30,12 @@ def graph_key(run: Object) -> Key:
 
 
 class Runs:
-    def __init__(self, api: Api, mirror: Mirror) -> None:
-        self._api, self.mirror = api, mirror
+    def __init__(self, api: Api, mirror: Mirror, chronicle: Chronicle, image: str | None = None) -> None:
+        self.image = image
+        self._api, self.mirror, self._chronicle = api, mirror, chronicle
         self.snapshots: dict[str, str] = {}  # of the runs that the scheduler has
         self._by_graph: defaultdict[Key, dict[str, Object]] = defaultdict(dict)
+        self._uids: set[str] = set()
         mirror.listeners.append(self._observe)
 
     def of_graph(self, graph: Key) -> list[Object]:
@@ -51,23 +54,26 @@ class Runs:
             try:
                 return await self.write(run, status)
             except RefusedError as error:
-                _log.error("Could not store the status of %s/%s: %s", job.namespace, job.name, error)
+                fields = {"namespace": job.namespace, "graph": job.graph, "run": job.name}
+                _log.error("Could not store the status of %s/%s: %s", job.namespace, job.name, error, extra=fields)
                 await asyncio.sleep(_RETRY_AFTER)
         return None
 
     async def write(self, run: Object, status: GraphRunStatus) -> None:
+        status = status.model_copy(update={"image": self.image})
         body = conditions.stamped(status, run, status.phase, conditions.of_phase(status.phase))
         if body != run.get("status") and not phase_of(run).is_final:
             if not (written := await self._api.set_status(RUNS, run, body)):
                 self.mirror.bury(run)
                 return
             self.mirror.see(written)
-            if status.phase != run.get("status", {}).get("phase"):
-                _log.info("Run %s/%s is %s", run["metadata"]["namespace"], run["metadata"]["name"], status.phase)
-                metrics.note_turn(graph_key(run), created_at(run), phase_of(run), status)
+            self._chronicle.note_status(run, status)
 
     def note(self, job: Job, result: Result) -> None:
-        metrics.note_result(job, result)
+        self._chronicle.note_result(job, result)
+
+    def exists(self, uid: str) -> bool:
+        return uid in self._uids
 
     def forget(self, uid: str) -> None:
         del self.snapshots[uid]
@@ -75,11 +81,13 @@ class Runs:
     def _observe(self, run: Object, is_gone: bool) -> None:
         runs = self._by_graph[graph_key(run)]
         runs[run["metadata"]["uid"]] = run
+        self._uids.add(run["metadata"]["uid"])
         if is_gone:
+            self._uids.remove(run["metadata"]["uid"])
             del runs[run["metadata"]["uid"]]
         if not runs:
             del self._by_graph[graph_key(run)]
         if phase_of(run).is_final:  # thousands may be kept, and only their summary is needed
             run["status"] = {
-                key: value for key, value in run["status"].items() if key not in ("nodes", "log", "ledger")
+                key: value for key, value in run["status"].items() if key not in ("nodes", "edges", "log", "ledger")
             }

@@ -11,14 +11,16 @@ from uuid import uuid4
 
 from graphfarm.api.farm import FarmSpec
 from graphfarm.api.graph import GraphSpec
-from graphfarm.api.status import GraphRunStatus
+from graphfarm.api.status import GraphRunStatus, Phase
 from graphfarm.compiler.plan import Plan
+from graphfarm.local import kept
 from graphfarm.local.launcher import ProcessLauncher, sweep_after_killed_runs
 from graphfarm.local.processes import Processes
 from graphfarm.runtime.loop import Inbox, Runtime
 from graphfarm.runtime.trust import Trust
 from graphfarm.scheduler.events import FarmChanged, RunCancelled, RunSubmitted, ServerChanged
 from graphfarm.scheduler.facts import Job, Pool, Server
+from graphfarm_nodes.errors import NodeError
 from graphfarm_proto.control_pb2 import Result
 
 LOCAL = "local"
@@ -49,12 +51,18 @@ class LocalFarm:
         on_status: Callable[[GraphRunStatus], None] = lambda status: None,
     ) -> GraphRunStatus:
         sweep_after_killed_runs(data)
+        uid = str(uuid4())
+        try:
+            lineage = kept.begin(data, name, uid, plan)
+        except NodeError as error:
+            kept.end(data, name, plan, refused := GraphRunStatus(phase=Phase.FAILED, message=str(error)))
+            return refused
         # Here there is no other server to choose, and no taint to tolerate.
         pools = {
             name: Pool(name, kind.drone.model_copy(update={"node_selector": {}})) for name, kind in plan.kinds.items()
         }
         job = Job(
-            uid=str(uuid4()),
+            uid=uid,
             namespace=LOCAL,
             name=name,
             graph=name,
@@ -65,10 +73,12 @@ class LocalFarm:
             volume=str(data.resolve()),
             threads=graph.threads,
             stops_on_failure=graph.on_failure == "Stop",
+            lineage=lineage,
         )
         watch = self._watches[job.uid] = _Watch(on_status)
         self._inbox.post(RunSubmitted(job))
         await watch.is_over.wait()
+        kept.end(data, name, plan, watch.status)
         return watch.status
 
     def cancel_all(self, reason: str) -> None:
@@ -82,6 +92,9 @@ class LocalFarm:
 
     def note(self, job: Job, result: Result) -> None:
         """The status says all that a local run reports."""
+
+    def exists(self, uid: str) -> bool:
+        return uid in self._watches
 
     def forget(self, uid: str) -> None:
         self._watches.pop(uid).is_over.set()

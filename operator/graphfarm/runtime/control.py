@@ -91,4 +91,4 @@ class Control(ControlServicer):
                 self._on_result(drone, report.result)
                 self._post(TaskEnded(drone, wire.result_of(report.result)))
             else:
-                self._post(TaskAdvanced(drone, report.heartbeat.rows))
+                self._post(TaskAdvanced(drone, report.heartbeat.rows, wire.traffic_of(report.heartbeat.traffic)))

@@ -36,4 +36,7 @@ class RunStore(Protocol):
     def note(self, job: Job, result: Result) -> None:
         """A task has ended."""
 
+    def exists(self, uid: str) -> bool:
+        """Whether a run, finished or not, is still there."""
+
     def forget(self, uid: str) -> None: ...

@@ -14,6 +14,7 @@ from graphfarm.scheduler import actions
 from graphfarm.scheduler.core import Scheduler
 from graphfarm.scheduler.events import DroneGone, Event
 from graphfarm.scheduler.facts import Job
+from graphfarm_proto import KEPT_BY
 from graphfarm_proto import control_pb2 as pb
 
 _LONGEST_SLEEP = 3600.0
@@ -51,7 +52,7 @@ class Runtime:
         on_turn: Callable[[float], None] = lambda seconds: None,
     ) -> None:
         self._inbox, self._trust, self._launcher, self._store, self._on_turn = inbox, trust, launcher, store, on_turn
-        self.scheduler = Scheduler(_drone_name, start_deadline)
+        self.scheduler = Scheduler(_drone_name, start_deadline, self._keeps)
         self.control = Control(trust, launcher, inbox.post, self._note)
         self._recorder = Recorder(self.scheduler.runs, store, inbox.post, status_delay)
         self._epoch = time.time() - time.monotonic()  # tells the time of day, but never jumps
@@ -79,6 +80,7 @@ class Runtime:
             case actions.Welcome(drone, job, kind):
                 welcome = self._launcher.furnish(job, kind)
                 welcome.run, welcome.ticket = job.uid, self._trust.ticket(drone, job.uid)
+                welcome.storage.MergeFrom(wire.storage(job))
                 welcome.credentials.CopyFrom(self._trust.run_credentials(job.uid))
                 send(drone, pb.Order(welcome=welcome))
                 self._launcher.assign(drone, job)
@@ -98,6 +100,10 @@ class Runtime:
                 self._recorder.request(uid, is_urgent=is_urgent)
             case actions.Forget(uid):
                 self._store.forget(uid)
+
+    def _keeps(self, name: str) -> bool:
+        uid = name.removeprefix(KEPT_BY)
+        return uid != name and (uid in self.scheduler.runs or self._store.exists(uid))
 
     def _note(self, name: str, result: pb.Result) -> None:
         drone = self.scheduler.fleet.drones.get(name)

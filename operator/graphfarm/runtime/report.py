@@ -6,18 +6,22 @@ from datetime import UTC, datetime
 
 from graphfarm.api.status import GraphRunStatus, Ledger, NodePhase, NodeStatus, Phase, RegionRecord
 from graphfarm.compiler.plan import Region, Stage, Step
+from graphfarm.runtime.edges import edges
+from graphfarm.runtime.outputs import outputs_of
 from graphfarm.scheduler.progress import Progress
 from graphfarm.scheduler.state import Run
 
 _LONGEST_MESSAGE = 2000
 _LONGEST_LOG = 32_000
+_ALL_LOGS = 100_000  # of the failed nodes
 _ALL_MESSAGES = 100_000  # shared among the failed nodes, to keep the object well within what the API server stores
 
 
 def report(run: Run) -> GraphRunStatus:
     progress = run.progress
     cause = _shorten(progress.cause, _LONGEST_MESSAGE)
-    nodes = _nodes(progress) if run.started_at is not None or run.finished_at is not None else []
+    has_begun = run.started_at is not None or run.finished_at is not None
+    nodes = _nodes(progress) if has_begun and not run.job.verifies else []
     regions = [
         _record(progress, region)
         for region, state in progress.regions.items()
@@ -29,8 +33,10 @@ def report(run: Run) -> GraphRunStatus:
         started_at=timestamp(run.started_at),
         finished_at=timestamp(run.finished_at),
         nodes=nodes,
-        log=_shorten(progress.log[::-1], _LONGEST_LOG)[::-1] or None,
-        ledger=Ledger(regions=regions, ending=progress.ending, cause=cause or None),
+        edges=edges(run) if nodes else [],
+        outputs=outputs_of(run),
+        log=_tail(progress.log, _LONGEST_LOG),
+        ledger=Ledger(lineage=run.job.lineage, regions=regions, ending=progress.ending, cause=cause or None),
     )
 
 
@@ -39,6 +45,8 @@ def timestamp(time: float | None) -> str | None:
 
 
 def _message(run: Run, nodes: list[NodeStatus]) -> str:
+    if run.phase is Phase.SUCCEEDED and run.job.verifies:
+        return "Its outputs are whole"
     if run.phase is Phase.SUCCEEDED:
         return f"{len(nodes)} {'node' if len(nodes) == 1 else 'nodes'} succeeded"
     phases = Counter(node.phase for node in nodes)
@@ -50,8 +58,10 @@ def _message(run: Run, nodes: list[NodeStatus]) -> str:
 def _nodes(progress: Progress) -> list[NodeStatus]:
     # By node, and then by the state of the region. A node's keys may fail in the stage that shuffles rows for it.
     faults: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    logs: dict[str, str] = {}
     for stage, state in progress.stages.items():
         if state.fault:
+            logs[state.fault[0]] = logs.get(state.fault[0]) or state.log
             faults[state.fault[0]].setdefault(progress.regions[stage.region].state, state.fault[1])
     longest = min(_LONGEST_MESSAGE, _ALL_MESSAGES // max(len(faults), 1))
     blame: dict[str, str] = {}  # for each node that failed or follows one that did, the one that failed
@@ -66,11 +76,12 @@ def _nodes(progress: Progress) -> list[NodeStatus]:
                 phase, blame[step.name] = "Failed", step.name
         elif phase == "Cancelled" and (culprit := _culprit(step, blame) or next(filter(None, dropped_for), None)):
             phase, message, blame[step.name] = "Skipped", f"'{culprit}' failed", culprit
-        nodes.append(_node(progress, step, phase, message))
+        log = _tail(logs[step.name], min(_LONGEST_LOG, _ALL_LOGS // len(logs))) if phase == "Failed" else None
+        nodes.append(_node(progress, step, phase, message, log))
     return nodes
 
 
-def _node(progress: Progress, step: Step, phase: NodePhase, message: str | None) -> NodeStatus:
+def _node(progress: Progress, step: Step, phase: NodePhase, message: str | None, log: str | None) -> NodeStatus:
     """Rows are summed over its partitions. It took as long as the slowest, and its server is that of the first."""
     stages = progress.plan.stages_of[step.name]
     states = [progress.stages[stage] for stage in stages]
@@ -85,6 +96,7 @@ def _node(progress: Progress, step: Step, phase: NodePhase, message: str | None)
         seconds=max((round(state.seconds, 3) for state in results if state.seconds is not None), default=None),
         server=(results or states)[0].server,
         message=message,
+        log=log,
     )
 
 
@@ -94,7 +106,7 @@ def _joint_phase(phases: set[NodePhase]) -> NodePhase:
 
 def _phase(progress: Progress, stage: Stage, step: Step) -> NodePhase:
     state, region = progress.stages[stage], progress.regions[stage.region]
-    if state.is_published or (state.has_finished and not step.type.is_sink):
+    if state.is_published or (state.has_finished and not (step.type.is_sink and stage.is_sink)):
         return "Succeeded"
     if region.state in ("Failed", "Dropped"):
         return "Cancelled"
@@ -128,6 +140,10 @@ def _record(progress: Progress, region: Region) -> RegionRecord:
         },
         dropped_for=state.dropped_for,
     )
+
+
+def _tail(log: str, most_bytes: int) -> str | None:
+    return _shorten(log[::-1], most_bytes)[::-1] or None
 
 
 def _shorten(text: str, most_bytes: int) -> str:

@@ -53,6 +53,7 @@ class Start:
     task: Task
     inputs: Mapping[Spool, str | None]  # with the drone that holds each, unless it is on the volume
     dead_runs: Sequence[str] = ()
+    kind: str = ""  # the drone's
 
 
 @dataclass(frozen=True)

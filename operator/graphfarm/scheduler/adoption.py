@@ -82,7 +82,7 @@ class Takeover:
 
 def restore_summary(run: Run, stored: GraphRunStatus) -> None:
     run.started_at, run.finished_at = _time(stored.started_at), _time(stored.finished_at)
-    nodes = {node.name: node for node in stored.nodes}
+    nodes, outputs = {node.name: node for node in stored.nodes}, {output.name: output for output in stored.outputs}
     rows = {name: count for record in (stored.ledger or Ledger()).regions for name, count in record.rows.items()}
     for stage, progress in run.progress.stages.items():
         steps = [nodes[step.name] for step in stage.steps if step.name in nodes and not stage.partition]
@@ -92,10 +92,12 @@ def restore_summary(run: Run, stored: GraphRunStatus) -> None:
                 root.rows if stage.name == root.name else rows.get(stage.name),
                 root.seconds,
             )
-            progress.is_published = stage.is_sink and root.phase == "Succeeded"
+        if output := outputs.get(stage.output or ""):
+            progress.is_published, progress.rows, progress.receipt = stage.is_sink, output.rows, output.receipt
         progress.rejects = {node.name: node.rejects for node in steps if node.rejects}
         suspects = (nodes[name] for name in stage.blamable if name in nodes)
         progress.fault = next(((node.name, node.message or "") for node in suspects if node.phase == "Failed"), None)
+        progress.log = (nodes[progress.fault[0]].log or "") if progress.fault else ""
         if progress.attempts and leaves_scratch(stage):
             run.littered[stage.kind.name] = ()
 
@@ -145,7 +147,7 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
     for stage in region.stages:
         progress.stages[stage].seal = record.seals.get(stage.name, 0)
     if record.state == "Done" and not record.attempt:
-        progress.spare(region, record.seals)
+        progress.spare(region, {})
     if record.state in ("Failed", "Dropped"):
         progress.settle(region, record.state)
         state.dropped_for = record.dropped_for
@@ -182,7 +184,7 @@ def _replay(run: Run, region: Region, record: RegionRecord, reports: Reports, ta
     for sink in region.sinks:
         _, result = reports.get(Task(Verb.COMMIT, sink.name, record.attempt), (None, None))
         if state.state == "Decided" and (record.state == "Done" or (result and result.outcome is Outcome.DONE)):
-            progress.publish(sink, result.seal if result else 0)
+            progress.publish(sink, result.receipt if result else "")
 
 
 def _time(stamp: str | None) -> float | None:

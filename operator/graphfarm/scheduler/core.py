@@ -15,6 +15,7 @@ from graphfarm.scheduler.fleet import Fleet
 from graphfarm.scheduler.health import Health
 from graphfarm.scheduler.progress import Progress
 from graphfarm.scheduler.queue import Turnstile
+from graphfarm.scheduler.reuse import Reuse, Verification
 from graphfarm.scheduler.staffing import Staffing
 from graphfarm.scheduler.state import Agenda, Drone, Run
 
@@ -25,13 +26,19 @@ _SWEEP_WITHIN = 60.0  # after that, a finished run leaves its scratch to the nex
 class Scheduler:
     """The first call of `handle` must bring all unfinished runs and live drones, so that the books start out right."""
 
-    def __init__(self, new_name: Callable[[Job], str], start_deadline: float = 300) -> None:
+    def __init__(
+        self,
+        new_name: Callable[[Job], str],
+        start_deadline: float = 300,
+        keeps: Callable[[str], bool] = lambda name: False,
+    ) -> None:
+        """`keeps` tells whether a folder that a sweep has seen holds the kept outputs of a run that exists."""
         self.runs: dict[str, Run] = {}
         self.capacity = Capacity()
         self._agenda = Agenda()
         self.fleet = Fleet(self._agenda, self.capacity, new_name)
         self.admission = Admission(self._agenda, self.capacity, self.fleet)
-        self._dispatcher = Dispatcher(self._agenda, self.runs)
+        self._dispatcher = Dispatcher(self._agenda, lambda name: name in self.runs or keeps(name))
         self._staffing = Staffing(self._agenda, self.capacity, self.fleet, self.admission, self._dispatcher)
         self._health = Health(self._agenda, self.fleet, self._dispatcher, start_deadline)
         self._turnstile = Turnstile(self._agenda)
@@ -83,9 +90,9 @@ class Scheduler:
                 self.fleet.add(drone := Drone(name, namespace, farm, server, kind, pool, self._agenda.now))
                 if not (self._takeover and event.may_connect):
                     self.fleet.stop(drone)
-            case events.TaskAdvanced(name, rows):
+            case events.TaskAdvanced(name, rows, traffic):
                 if (busy := self.fleet.drones.get(name)) and busy.run and busy.task:
-                    busy.run.progress.advance(busy.task, rows)
+                    busy.run.progress.advance(busy.task, rows, traffic)
                     self._agenda.review(busy.run)
             case events.TaskEnded(name, result):
                 if (busy := self.fleet.drones.get(name)) and busy.run and busy.task == result.task:
@@ -97,9 +104,8 @@ class Scheduler:
                     self._agenda.review(*self.admission.parked)
 
     def _submit(self, job: Job) -> None:
-        run = self.runs[job.uid] = Run(
-            job, Progress(job.plan, job.stops_on_failure, job.finished_before), next(self._serials)
-        )
+        reuse = (Verification if job.verifies else Reuse)(job.plan, job.finished_before)
+        run = self.runs[job.uid] = Run(job, Progress(job.plan, job.stops_on_failure, reuse), next(self._serials))
         if job.stored:
             adoption.restore_summary(run, job.stored)
         if run.finished_at is None:

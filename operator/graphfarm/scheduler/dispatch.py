@@ -1,6 +1,6 @@
 """Gives a run's drones their tasks, and takes in what becomes of them."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from itertools import chain, islice
 from math import inf
 
@@ -15,8 +15,8 @@ _MOST_SCANNED = 64  # of a drone's spools, in search of one whose reader can sta
 
 
 class Dispatcher:
-    def __init__(self, agenda: Agenda, live_runs: Container[str]) -> None:
-        self._agenda, self._live_runs = agenda, live_runs
+    def __init__(self, agenda: Agenda, is_live: Callable[[str], bool]) -> None:
+        self._agenda, self._is_live = agenda, is_live
         self.targets = Targets(agenda)
 
     def review(self, run: Run) -> None:
@@ -74,7 +74,7 @@ class Dispatcher:
                 holder = run.progress.stages[edge.producer].drone if edge.transport == "Stream" else None
                 inputs[run.progress.spool(edge)] = holder
         dead_runs = run.littered.get(drone.kind, ()) if task.verb is Verb.SWEEP else ()
-        self._agenda.do(Start(drone.name, run.job, task, inputs, dead_runs))
+        self._agenda.do(Start(drone.name, run.job, task, inputs, dead_runs, drone.kind))
 
     def end(self, run: Run, drone: Drone, result: Result) -> None:
         progress, task, now = run.progress, result.task, self._agenda.now
@@ -82,13 +82,13 @@ class Dispatcher:
         self.targets.release(drone)
         if task.verb is Verb.SWEEP:
             # A folder that was seen, and whose run is unknown afterwards, is certainly dead.
-            dead_runs = tuple(uid for uid in result.scratch_runs if uid not in self._live_runs)
+            dead_runs = tuple(uid for uid in result.scratch_runs if not self._is_live(uid))
             if not run.littered.pop(drone.kind, True) and dead_runs:
                 run.littered[drone.kind] = dead_runs
         elif progress.is_current(task):
             stage = run.job.plan.by_name[task.stage]
             if task.verb is Verb.CHECK:
-                progress.check(stage, result.seal if result.outcome is Outcome.DONE else None)
+                progress.check(stage, result.seal if result.outcome is Outcome.DONE else None, result.message)
             elif result.outcome is Outcome.FAILED:
                 progress.fail(stage, result.node or stage.root.node, result.message, result.log, now)
             elif result.outcome is not Outcome.DONE:
@@ -96,7 +96,7 @@ class Dispatcher:
             elif task.verb is Verb.RUN:
                 progress.finish(stage, result, now)
             else:
-                progress.publish(stage, result.seal)
+                progress.publish(stage, result.receipt)
         drone.revision = progress.revision
 
     def abandon(self, run: Run, drone: Drone, reason: str, *, is_tasks_fault: bool = False) -> None:
@@ -153,4 +153,4 @@ class Dispatcher:
 
 
 def leaves_scratch(stage: Stage) -> bool:
-    return stage.is_sink or any(edge.transport == "Volume" for edge in stage.outputs)
+    return stage.is_sink or stage.keeps or any(edge.transport == "Volume" for edge in stage.outputs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphfarm.api.farm import FarmSpec
-from graphfarm.scheduler.facts import Job, Pool, Result, Server, Task
+from graphfarm.scheduler.facts import Job, Pool, Result, Server, Task, Traffic
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ class DroneGone:
 class TaskAdvanced:
     drone: str
     rows: int
+    traffic: Traffic
 
 
 @dataclass(frozen=True)

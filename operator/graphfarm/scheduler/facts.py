@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from graphfarm.api.drone import Drone
-from graphfarm.api.status import GraphRunStatus
+from graphfarm.api.status import GraphRunStatus, Lineage, OutputStatus
 from graphfarm.compiler.plan import Plan
 
 
@@ -51,6 +51,13 @@ class Pool:
     home: str | None = None  # the server on which somebody else has mounted one of them
 
 
+class Proof(NamedTuple):
+    """What an earlier run says of a stage that it saw through."""
+
+    seal: int
+    output: OutputStatus | None = None
+
+
 @dataclass(frozen=True)
 class Job:
     """A run that has compiled."""
@@ -69,7 +76,9 @@ class Job:
     stops_on_failure: bool = True
     max_concurrent_runs: int = 1
     stored: GraphRunStatus | None = None  # what an earlier operator left
-    finished_before: Mapping[str, int] = field(default_factory=dict)  # a retry's unchanged stages, with their seals
+    finished_before: Mapping[str, Proof] = field(default_factory=dict)  # a retry's unchanged stages
+    verifies: bool = False  # it only checks the outputs among those
+    lineage: Lineage = field(default_factory=Lineage)
 
 
 class Verb(Enum):
@@ -92,6 +101,21 @@ class Outcome(Enum):
     ABORTED = 3
 
 
+class Flow(NamedTuple):
+    rows: int
+    bytes: int
+    unread: int
+    rows_per_second: float = 0
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What a task has put into its spools, and the bytes that it has taken from others, by channel."""
+
+    written: Mapping[str, Flow] = field(default_factory=dict)
+    read: Mapping[str, int] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Result:
     task: Task
@@ -102,5 +126,7 @@ class Result:
     rows: int = 0
     seconds: float = 0
     rejects: Mapping[str, int] = field(default_factory=dict)
+    traffic: Traffic | None = None
     scratch_runs: tuple[str, ...] = ()  # whose scratch folders a sweep saw
-    seal: int = 0  # of the files that it read or wrote
+    seal: int = 0  # of the files that it read
+    receipt: str = ""  # for what it published or kept

@@ -101,5 +101,5 @@ class Health:
             for region in list(run.progress.decided):
                 unpublished = run.progress.regions[region].unpublished
                 if sink := next((sink for sink in unpublished if sink.kind.name == drone.kind), None):
-                    run.progress.give_up(sink, sink.name, cause)
+                    run.progress.give_up(sink, sink.root.node, cause)
             run.littered.pop(drone.kind, None)

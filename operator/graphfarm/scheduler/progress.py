@@ -14,7 +14,7 @@ from typing import Literal
 from graphfarm.api.status import Phase
 from graphfarm.compiler.plan import Edge, Plan, Region, Stage
 from graphfarm.scheduler.actions import Spool
-from graphfarm.scheduler.facts import Result, Task, Verb
+from graphfarm.scheduler.facts import Proof, Result, Task, Traffic, Verb
 from graphfarm.scheduler.reuse import Reuse
 
 MOST_LOSSES = 10  # of one region; more would suggest that the region itself brings its drones down
@@ -37,7 +37,10 @@ class StageProgress:
     seconds: float | None = None
     rejects: Mapping[str, int] = field(default_factory=dict)
     seal: int = 0
+    receipt: str = ""
     fault: tuple[str, str] | None = None  # the node that last failed, and why
+    log: str = ""  # of the task that it was given up for
+    traffic: Traffic | None = None
 
 
 @dataclass(eq=False)
@@ -58,7 +61,7 @@ class RegionProgress:
 
 
 class Progress:
-    def __init__(self, plan: Plan, stops_on_failure: bool, finished_before: Mapping[str, int]) -> None:
+    def __init__(self, plan: Plan, stops_on_failure: bool, reuse: Reuse) -> None:
         self.plan, self._stops_on_failure = plan, stops_on_failure
         self.stages = {stage: StageProgress() for stage in plan.stages}
         self.regions = {region: RegionProgress(len(region.needs)) for region in plan.regions}
@@ -78,7 +81,7 @@ class Progress:
         for stage in plan.stages:
             for other in _awaited(stage):
                 self._followers[other].append(stage)
-        self.reuse = Reuse(plan, finished_before)
+        self.reuse = reuse
         self._begin_if_checked()
 
     @property
@@ -103,15 +106,20 @@ class Progress:
     def spool(self, edge: Edge) -> Spool:
         return Spool(edge, self.regions[edge.producer.region].attempt)
 
-    def check(self, stage: Stage, seal: int | None) -> None:
-        self.reuse.note(stage, seal)
+    def check(self, stage: Stage, seal: int | None, problem: str = "") -> None:
+        self.reuse.note(stage, seal, problem)
+        if stage in self.reuse.problems and problem and not self.ending:
+            self.ending, self.cause = Phase.FAILED, f"output '{stage.output}': {problem}"
         self._begin_if_checked()
 
-    def spare(self, region: Region, seals: Mapping[str, int]) -> None:
+    def spare(self, region: Region, proofs: Mapping[str, Proof]) -> None:
         """An earlier run has done it."""
         for stage in region.stages:
-            self.stages[stage].has_finished, self.stages[stage].is_published = True, stage.is_sink
-            self.stages[stage].seal = seals.get(stage.name, 0)
+            progress = self.stages[stage]
+            progress.has_finished, progress.is_published = True, stage.is_sink
+            progress.seal, output = proofs.get(stage.name, Proof(progress.seal))
+            if output:
+                progress.rows, progress.receipt = output.rows, output.receipt
         self._complete_if_published(region)
 
     def open_due(self, now: float) -> None:
@@ -140,16 +148,17 @@ class Progress:
         for edge in streams(stage.outputs):
             self._unblock(edge.consumer, now)
 
-    def advance(self, task: Task, rows: int) -> None:
+    def advance(self, task: Task, rows: int, traffic: Traffic) -> None:
         if task.verb is Verb.RUN and self.is_current(task):
-            self.stages[self.plan.by_name[task.stage]].rows = rows
+            progress = self.stages[self.plan.by_name[task.stage]]
+            progress.rows, progress.traffic = rows or None, traffic
 
     def finish(self, stage: Stage, result: Result | None, now: float) -> None:
         progress, region = self.stages[stage], self.regions[stage.region]
         progress.has_finished, progress.fault = True, None
         if result:
             progress.rows, progress.seconds, progress.rejects = result.rows, result.seconds, result.rejects
-            progress.seal = result.seal
+            progress.seal, progress.receipt, progress.traffic = result.seal, result.receipt, result.traffic
         self.revision += 1
         self._let_go_of_inputs(stage)
         for follower in self._followers.get(stage, ()):
@@ -161,10 +170,9 @@ class Progress:
             self.decided[stage.region] = None
             self._complete_if_published(stage.region)
 
-    def publish(self, sink: Stage, seal: int) -> None:
+    def publish(self, sink: Stage, receipt: str) -> None:
         if not self.stages[sink].is_published:
-            self.stages[sink].is_published = True
-            self.stages[sink].seal ^= seal
+            self.stages[sink].is_published, self.stages[sink].receipt = True, receipt
         self._complete_if_published(sink.region)
 
     def fail(self, stage: Stage, node: str, message: str, log: str, now: float) -> None:
@@ -196,11 +204,12 @@ class Progress:
         for stage in region.stages:
             progress = self.stages[stage]
             progress.has_started = progress.has_finished = False
-            progress.rows = progress.seconds = None
+            progress.rows = progress.seconds = progress.traffic = None
 
     def give_up(self, stage: Stage, node: str, message: str, log: str = "") -> None:
         for each in stage.region.stages:
             self.stages[each].fault = (node, message) if each is stage else None
+        self.stages[stage].log = log
         if not self.ending:
             self.ending, self.cause, self.log = Phase.FAILED, f"node '{node}': {message}", log
         self.settle(stage.region, "Failed")
@@ -232,7 +241,7 @@ class Progress:
         if not self.reuse.unchecked:
             for region in self.reuse.spared():
                 if self.regions[region].state == "Waiting":
-                    self.spare(region, self.reuse.seals)
+                    self.spare(region, self.reuse.proofs)
             for region in self.plan.regions:
                 self._schedule(region, 0)
 

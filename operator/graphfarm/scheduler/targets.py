@@ -46,4 +46,4 @@ class Targets:
 
 
 def _target(run: Run, sink: Stage) -> Target:
-    return run.job.namespace, run.job.volume, normpath(getattr(sink.root.type, "path", None) or sink.name)
+    return run.job.namespace, run.job.volume, normpath(sink.root.type.target or f"{run.job.graph}/{sink.name}")
