@@ -1,0 +1,1 @@
+"""`s3://` paths. Only the tasks that have one import this."""
