@@ -40,18 +40,18 @@ def s3_server(address="127.0.0.1", prefix=()):
     """
     key, secret = secrets.token_hex(8), secrets.token_hex(16)
     listeners = [f"{part}.port{kind}" for part in _PARTS for kind in ("", ".grpc")]
-    ports = dict(zip(listeners, _free_ports(len(listeners)), strict=True))
-    port = ports["s3.port"]
+    relay_port, *numbers = _free_ports(1 + len(listeners))
+    ports = dict(zip(listeners, numbers, strict=True))
     env = {
         "AWS_ACCESS_KEY_ID": key,
         "AWS_SECRET_ACCESS_KEY": secret,
         "AWS_REGION": "us-east-1",
-        "AWS_ENDPOINT_URL": f"http://{address}:{port}",
+        "AWS_ENDPOINT_URL": f"http://{address}:{ports['s3.port']}",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
     client = boto3.Session(key, secret, region_name=env["AWS_REGION"]).client(
         "s3",
-        endpoint_url=f"http://127.0.0.1:{port}" if prefix else env["AWS_ENDPOINT_URL"],
+        endpoint_url=f"http://127.0.0.1:{relay_port}" if prefix else env["AWS_ENDPOINT_URL"],
         config=Config(retries={"total_max_attempts": 1}, proxies={}),
     )
     user = {"name": "test", "credentials": [{"accessKey": key, "secretKey": secret}], "actions": ["Admin"]}
@@ -75,12 +75,12 @@ def s3_server(address="127.0.0.1", prefix=()):
             "volume.minFreeSpace": 0,
         }
         for part in _PARTS:  # no option moves these
-            for number in ports.values():
+            for number in numbers:
                 stack.callback(Path(f"/tmp/seaweedfs-{part}-grpc-{number}.sock").unlink, missing_ok=True)
         command = [*prefix, "weed", "server", *(f"-{name}={value}" for name, value in options.items())]
         server = stack.enter_context(_running(command, folder / "log"))
         if prefix:
-            relay = ["socat", f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay", f"UNIX:{folder / 's3.sock'}"]
+            relay = ["socat", f"TCP-LISTEN:{relay_port},bind=127.0.0.1,fork,nodelay", f"UNIX:{folder / 's3.sock'}"]
             stack.enter_context(_running(relay, folder / "relay.log"))
         eventually(lambda: server.poll() is not None or _stores(client), every=0.05)
         assert server.poll() is None, (folder / "log").read_text()
