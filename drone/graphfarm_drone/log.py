@@ -15,8 +15,9 @@ _PLAIN = ("PATH", "HOME", "HOSTNAME", "LANG", "TMPDIR", "GPG_KEY", "PYTHON", "GR
 
 
 class TaskLog:
-    def __init__(self, stage: str, secrets: Sequence[str]) -> None:
-        self._stage, self._secrets = stage, secrets
+    def __init__(self, stage: str, secrets: Sequence[str], run: str = "") -> None:
+        """A warm drone's log holds many runs, which the start of each one's UID tells apart."""
+        self._prefix, self._secrets = f"{run[:8]} [{stage}] ".lstrip(), secrets
         self._unfinished = b""
         self.tail = ""
 
@@ -39,7 +40,7 @@ class TaskLog:
         if lines:
             text = self.redact(lines.decode(errors="replace"))
             self.tail = f"{self.tail}{text}\n"[-_TAIL:]
-            sys.stdout.write("".join(f"[{self._stage}] {line}\n" for line in text.split("\n")))
+            sys.stdout.write("".join(f"{self._prefix}{line}\n" for line in text.split("\n")))
             sys.stdout.flush()
 
 

@@ -1,1 +1,1 @@
-"""The `graphfarm` command. `main` declares the commands, and each imports what it needs only when it is called."""
+"""The `graphfarm` command. `main` and `on_cluster` declare the commands, which import what they need when called."""

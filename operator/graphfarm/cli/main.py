@@ -1,18 +1,17 @@
-"""The commands and their options."""
+"""The commands that need no cluster, and their options."""
 
 import gc
 from pathlib import Path
 
 import click
+from click.shell_completion import shell_complete
 
+from graphfarm.cli import options
 from graphfarm.cli.errors import WRONG_INPUT
+from graphfarm.cli.on_cluster import COMMANDS
+from graphfarm.cli.terminal import say
 from graphfarm.client.errors import ClusterError
 from graphfarm.files.errors import WrongInput
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_files = click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
-_assignments = click.option("-p", "assignments", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
-_parameters = click.option("--parameters", type=_FILE, help="Take parameters from a YAML or .properties file.")
 
 
 class _Commands(click.Group):
@@ -20,23 +19,24 @@ class _Commands(click.Group):
         try:
             return super().invoke(context)
         except (WrongInput, ClusterError) as error:
-            click.echo(f"Error: {error}", err=True)
+            say(f"Error: {error}", err=True)
             context.exit(WRONG_INPUT)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="graphfarm")
+@options.on_cluster
 def main() -> None:
     """Run batch dataflow graphs, on Kubernetes or on this machine."""
 
 
 @main.command()
-@_files
-@_assignments
-@_parameters
+@options.files
+@options.assignments
+@options.parameters
 @click.option(
     "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=options.FOLDER,
     help="Where relative paths start. Default: the folder of the Graph's file.",
 )
 @click.option("--threads", type=click.IntRange(1), help="The most drones at once. Default: one for each core.")
@@ -62,19 +62,19 @@ def run(
 
 
 @main.command()
-@_files
+@options.files
 def validate(files: tuple[Path, ...]) -> None:
     """Check manifests as the operator would, without reading any data."""
     from graphfarm.files.manifests import Manifests
 
     for kind, name in Manifests(files).check():
-        click.echo(f"{kind} '{name}' is valid")
+        say(f"{kind} '{name}' is valid")
 
 
 @main.command()
-@_files
-@_assignments
-@_parameters
+@options.files
+@options.assignments
+@options.parameters
 @click.option("--format", "style", type=click.Choice(["text", "json", "mermaid"]), default="text", show_default=True)
 def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path | None, style: str) -> None:
     """Show how graphs are cut into stages and regions."""
@@ -83,21 +83,25 @@ def plan(files: tuple[Path, ...], assignments: tuple[str, ...], parameters: Path
     from graphfarm.files.parameters import read_parameters
 
     for each in Manifests(files).runs(read_parameters(parameters, assignments), may_lack_values=True):
-        click.echo(STYLES[style](each.name, each.plan))
+        say(STYLES[style](each.name, each.plan))
 
 
 @main.command()
-@click.argument("name", metavar="RUN")
-@click.option("--latest", is_flag=True, help="Run the Graph as it is now, rather than as it was for RUN.")
-@click.option("-n", "--namespace", help="Default: that of the kubeconfig's context.")
-@click.option("--context", help="The kubeconfig context to use.")
-def retry(name: str, latest: bool, namespace: str | None, context: str | None) -> None:
-    """Run a finished GraphRun again, without the regions that are done and unchanged."""
-    from graphfarm.client.cluster import Cluster
+@click.argument("files", nargs=-1, type=options.FILE, metavar="[FILE]...")
+@click.option("--data", type=options.FOLDER, help="The folder of local runs. Default: that of the Graph's file.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1. Default: any that is free.")
+@click.option("--open/--no-open", "open_browser", default=True, help="Whether to open a browser.")
+@options.on_cluster
+@click.pass_context
+def ui(context: click.Context, files: tuple[Path, ...], data: Path | None, port: int, open_browser: bool) -> None:
+    """Draw manifests and runs in a browser."""
+    from graphfarm.ui import serve
 
-    cluster = Cluster(context, namespace)
-    earlier = cluster.get_run(name)
-    if "finishedAt" not in earlier.get("status", {}):
-        raise WrongInput(f"run '{name}' has not finished; wait for it, or cancel it first")
-    spec = earlier["spec"] | {"cancel": False, "retry": {"of": name, "latest": latest}}
-    click.echo(f"graphrun.graphfarm.dev/{cluster.create_run(spec['graph'][:50].rstrip('.-') + '-retry', spec)}")
+    serve(files, data=data, port=port, open_browser=open_browser, connect=lambda: options.connect(context))
+
+
+@main.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that lets a shell complete commands and runs."""
+    shell_complete(main, {}, "graphfarm", "_GRAPHFARM_COMPLETE", f"{shell}_source")

@@ -6,17 +6,18 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import click
-
 from graphfarm.api.status import GraphRunStatus, Phase
-from graphfarm.cli.display import Display, open_display, table
+from graphfarm.cli.display import Display, node_table, open_display, say_outputs
 from graphfarm.cli.errors import RUN_FAILED
+from graphfarm.cli.terminal import counted, say, say_styled
+from graphfarm.client.runs import bottleneck
+from graphfarm.compiler.plan import Plan
 from graphfarm.files.manifests import PlannedRun
 from graphfarm.local.farm import open_farm
 from graphfarm.local.processes import Processes
-from graphfarm_nodes.types.write import Write
 
 
 def run_locally(processes: Processes, runs: Sequence[PlannedRun], data: Path | None, threads: int | None) -> None:
@@ -34,21 +35,23 @@ async def _run_all(processes: Processes, runs: Sequence[PlannedRun], data: Path 
         for run in runs:
             start, folder = time.monotonic(), data or run.folder
             with open_display() as display:
-                status = await farm.run(run.name, run.graph, run.plan, folder, display.show)
-            drones = f"{processes.taken} {'drone' if processes.taken == 1 else 'drones'}"
+                status = await farm.run(run.name, run.graph, run.plan, folder, partial(_show, display, run.plan))
+            drones = counted(processes.taken, "drone")
             _summarise(run, status, folder, f"{time.monotonic() - start:.2f} s, with {drones}")
             if status.phase is not Phase.SUCCEEDED:
                 break
     return status.phase is Phase.SUCCEEDED
 
 
+def _show(display: Display, plan: Plan, status: GraphRunStatus) -> None:
+    display.show(status, bottleneck(status, plan))
+
+
 def _summarise(run: PlannedRun, status: GraphRunStatus, folder: Path, cost: str) -> None:
-    click.echo(table(status.nodes), color=False if os.environ.get("NO_COLOR") else None)
-    for step, node in zip(run.plan.steps, status.nodes, strict=True):
-        if isinstance(step.type, Write) and node.phase == "Succeeded":
-            click.echo(f"Wrote {node.rows:,} {'row' if node.rows == 1 else 'rows'} to {folder / step.type.path}")
+    say_styled(node_table(status.nodes))
+    say_outputs(status, folder)
     if status.phase is Phase.SUCCEEDED:
-        click.echo(f"{run.name} succeeded in {cost}")
+        say(f"{run.name} succeeded in {cost}")
     else:
         outcome = "failed" if status.phase is Phase.FAILED else "was cancelled"
-        click.echo(f"{run.name} {outcome}: {status.ledger.cause if status.ledger else status.message}", err=True)
+        say(f"{run.name} {outcome}: {status.ledger.cause if status.ledger else status.message}", err=True)

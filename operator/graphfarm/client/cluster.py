@@ -12,7 +12,7 @@ from graphfarm.client.errors import ClusterError
 
 __all__ = ["Cluster", "ClusterError", "Object", "has_finished"]
 
-_ROOTS = {"pods": "api/v1", "persistentvolumeclaims": "api/v1", "jobs": "apis/batch/v1"}
+_ROOTS = {"pods": "api/v1", "events": "api/v1", "persistentvolumeclaims": "api/v1", "jobs": "apis/batch/v1"}
 _WATCH_FOR = 60  # seconds, after which a connection that has died silently is noticed
 _LONGEST_OUTAGE = 300
 
@@ -83,10 +83,8 @@ class Cluster:
     def watch(self, plural: str, name: str) -> Iterator[Object]:
         """It outlasts dropped connections and an API server that restarts. It raises if the object is deleted."""
         yield (last := self.connection.call("GET", self.path(plural, name)))
-        heard_at, query = (
-            time.monotonic(),
-            {"fieldSelector": f"metadata.name={name}", "timeoutSeconds": str(_WATCH_FOR)},
-        )
+        query = {"fieldSelector": f"metadata.name={name}", "timeoutSeconds": str(_WATCH_FOR)}
+        heard_at = time.monotonic()
         while True:
             try:  # with no resource version, a watch starts at the present and so is never too old
                 for line in self.connection.lines(self.path(plural), _WATCH_FOR + 10, watch="true", **query):

@@ -1,4 +1,4 @@
-"""Calls the API server with plain JSON. The Kubernetes client's typed APIs take a second to import, and are not used."""
+"""Calls the API server with plain JSON. The Kubernetes client's typed APIs would take a second to import."""
 
 import json
 import os
@@ -34,15 +34,14 @@ class Connection:
 
     def call(self, method: str, path: str, body: Object | list[Object] | None = None, **query: str) -> Object:
         """A PATCH of a list is a JSON patch, and of an object a merge patch."""
-        with self._open(method, path, body, query, _TIMEOUT) as response:
+        with self.open(method, path, body, query, _TIMEOUT) as response:
             answer: Object = json.loads(response.data)
         return answer
 
     def lines(self, path: str, patience: float | None = _TIMEOUT, **query: str) -> Iterator[str]:
         """Each as it arrives. It raises after `patience` seconds of silence."""
-        with self._open("GET", path, None, query, patience) as response:
-            for line in response:
-                yield line.decode(errors="replace").removesuffix("\n")
+        with self.open("GET", path, None, query, patience) as response:
+            yield from text_lines(response)
 
     def signed(self, path: str, query: list[tuple[str, str]], headers: Mapping[str, str] = {}) -> tuple[str, Object]:
         """The URL, and headers with a fresh token."""
@@ -52,7 +51,7 @@ class Connection:
         return url, signed
 
     @contextmanager
-    def _open(
+    def open(
         self, method: str, path: str, body: object, query: Mapping[str, str], patience: float | None
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         patch = "" if method != "PATCH" else "json-patch+" if isinstance(body, list) else "merge-patch+"
@@ -74,6 +73,10 @@ class Connection:
         except (urllib3.exceptions.HTTPError, OSError) as error:
             reason = str(getattr(error, "reason", error)).rpartition("): ")[2]
             raise ClusterError(f"cannot reach the cluster at {self.configuration.host}: {reason}") from None
+
+
+def text_lines(response: urllib3.BaseHTTPResponse) -> Iterator[str]:
+    return (line.decode(errors="replace").removesuffix("\n") for line in response)
 
 
 def refusal(status: int, body: bytes) -> ClusterError:

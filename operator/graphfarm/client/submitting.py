@@ -1,9 +1,12 @@
 """Applies Graphs and starts a run, without the second run that applying would start."""
 
+import time
 from collections.abc import Mapping, Sequence
 
-from graphfarm.client.cluster import Cluster, Object
+from graphfarm.client.cluster import Cluster, ClusterError, Object
 from graphfarm.compiler.plan import digest
+
+_PATIENCE = 15
 
 
 def submit(cluster: Cluster, manifests: Sequence[Object], graph_name: str, parameters: Mapping[str, str]) -> str:
@@ -13,26 +16,42 @@ def submit(cluster: Cluster, manifests: Sequence[Object], graph_name: str, param
 
 def start(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
     """The same, for any spec of a GraphRun."""
-    name = spec["graph"]
-    graph = next((each for each in manifests if (each["kind"], each["metadata"]["name"]) == ("Graph", name)), None)
+    name, graph = spec["graph"], None
     for manifest in manifests:
-        if manifest is not graph:
+        if manifest["kind"] != "Graph" or not _changes(cluster, manifest):
+            cluster.apply(manifest)
+        elif manifest["metadata"]["name"] == name and _held(manifest) != manifest:
+            graph = manifest
+        else:
             cluster.apply(_held(manifest))
-    if graph and _held(graph) is not graph and (cluster.find("graphs", name) or {}).get("spec") != graph["spec"]:
-        # The operator names the run of each generation, and makes none if that name is taken.
-        held = cluster.apply(_held(graph))["metadata"]
-        taken = f"{name[:240].rstrip('.-')}-{digest(held['uid'], held['generation'] + 1)[:6]}"
-        cluster.create_run(taken, spec, is_whole_name=True)
-        cluster.apply(graph)
-        return taken
-    if graph:
-        cluster.apply(graph)
-    return cluster.create_run(name, spec)
+    if not graph:
+        return cluster.create_run(name, spec)
+    # The operator has one name for the run of each generation, and makes no run if that name is taken.
+    held = cluster.apply(_held(graph))["metadata"]
+    taken = f"{name[:240].rstrip('.-')}-{digest(held['uid'], held['generation'] + 1)[:6]}"
+    cluster.create_run(taken, spec, is_whole_name=True)
+    cluster.apply(graph)
+    return taken
+
+
+def _changes(cluster: Cluster, graph: Object) -> bool:
+    """Before it says that a Graph would, it waits until earlier runs have their snapshots of it as it is."""
+    name, deadline = graph["metadata"]["name"], time.monotonic() + _PATIENCE
+    if not (found := cluster.find("graphs", name)) or found["spec"] == graph["spec"]:
+        return not found
+    while early := [run for run in cluster.list_runs() if run["spec"]["graph"] == name and "status" not in run]:
+        if time.monotonic() > deadline:
+            raise ClusterError(
+                f"the operator has not taken up run '{early[0]['metadata']['name']}' yet, which would run the changed "
+                f"Graph '{name}'; see whether the operator's pods are running"
+            )
+        time.sleep(0.05)
+    return True
 
 
 def _held(manifest: Object) -> Object:
     """So that applying it starts nothing."""
     spec = manifest["spec"]
-    if manifest["kind"] != "Graph" or spec.get("trigger") == "Manual" or spec.get("inputs") or spec.get("schedule"):
+    if spec.get("trigger") == "Manual" or spec.get("inputs") or spec.get("schedule"):
         return manifest
     return manifest | {"spec": spec | {"trigger": "Manual"}}

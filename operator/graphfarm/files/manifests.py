@@ -45,23 +45,35 @@ class Manifests:
         return ((document.kind, document.name) for document in self.documents)
 
     def runs(self, given: Mapping[str, str], *, may_lack_values: bool = False) -> list[PlannedRun]:
+        planned = []
+        for name, run in self.wanted(given, self.graphs):
+            plan = self._compile(run.graph, None if may_lack_values and not run.parameters else run.parameters)
+            planned.append(PlannedRun(name, self.graphs[run.graph], plan, self._sources[run.graph].file.parent))
+        return planned
+
+    def wanted(self, given: Mapping[str, str], graphs: Mapping[str, GraphSpec]) -> list[tuple[str, GraphRunSpec]]:
         """The GraphRuns, and one for each Graph that has none and is not there for another's use."""
-        wanted = [(name, name, dict[str, str]()) for name in self._main_graphs()]
+        wanted = [(name, GraphRunSpec(graph=name)) for name in self._main_graphs()]
         for document, run in self._runs:
-            if run.graph not in self.graphs:
-                message = f"Graph '{run.graph}' is not in these files{did_you_mean(run.graph, self.graphs)}"
+            if run.graph not in graphs:
+                message = f"Graph '{run.graph}' is not in these files{did_you_mean(run.graph, graphs)}"
                 raise WrongInput(document.describe(Problem(("spec", "graph"), message)))
-            wanted.append((document.name, run.graph, run.parameters))
+            wanted.append((document.name, run))
         if not wanted:
             raise WrongInput("there is nothing to run: a composite, which has inputs, runs only where a Graph uses it")
-        declared = {graph: {parameter.name for parameter in self.graphs[graph].parameters} for _, graph, _ in wanted}
+        declared = {run.graph: {parameter.name for parameter in graphs[run.graph].parameters} for _, run in wanted}
         known = set[str]().union(*declared.values())
-        planned = []
-        for name, graph, own in wanted:
-            values = own | {key: value for key, value in given.items() if key in declared[graph] or key not in known}
-            plan = self._compile(graph, None if may_lack_values and not values else values)
-            planned.append(PlannedRun(name, self.graphs[graph], plan, self._sources[graph].file.parent))
-        return planned
+
+        def with_values(run: GraphRunSpec) -> GraphRunSpec:
+            values = {key: value for key, value in given.items() if key in declared[run.graph] or key not in known}
+            return run.model_copy(update={"parameters": run.parameters | values})
+
+        return [(name, with_values(run)) for name, run in wanted]
+
+    def blame(self, graph: str, error: ManifestError) -> WrongInput:
+        """With the file and line of each problem, unless it is in a Graph from elsewhere."""
+        found = ((self._sources.get(problem.graph or graph), problem) for problem in error.problems)
+        return WrongInput("\n".join(source.describe(problem) if source else str(problem) for source, problem in found))
 
     def _add(self, document: Document) -> None:
         spec = document.content["spec"]
@@ -86,5 +98,4 @@ class Manifests:
         try:
             return compile_graph(self.graphs[name], values, self.graphs)
         except ManifestError as error:
-            lines = (self._sources[problem.graph or name].describe(problem) for problem in error.problems)
-            raise WrongInput("\n".join(lines)) from None
+            raise self.blame(name, error) from None
