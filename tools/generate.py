@@ -1,5 +1,6 @@
-"""Writes the CRDs from the models, and the protocol's code from its .proto files. Run it with `make generate`."""
+"""Writes the CRDs and the editors' schema from the models, and the protocol's code from its .proto files."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -7,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from graphfarm.api.crds import definitions
+from graphfarm.api.crds import definitions, editor_schema
 
 ROOT = Path(__file__).parent.parent
 
 
 def generated() -> dict[Path, str]:
-    files = {}
+    files = {ROOT / "docs/graphfarm.schema.json": json.dumps(editor_schema(), indent=1) + "\n"}
     for plural, definition in definitions().items():
         text = "# Generated from operator/graphfarm/api by `make generate`.\n"
         text += yaml.safe_dump(definition, sort_keys=False, width=120, allow_unicode=True)

@@ -1,10 +1,10 @@
-"""Derives the CustomResourceDefinitions from the models."""
+"""Derives the CustomResourceDefinitions, and a JSON Schema for editors, from the models."""
 
 from typing import Any
 
 from pydantic import BaseModel
 
-from graphfarm.api import GROUP, VERSION
+from graphfarm.api import API_VERSION, GROUP, VERSION
 from graphfarm.api.farm import FarmSpec
 from graphfarm.api.graph import GraphSpec
 from graphfarm.api.run import GraphRunSpec
@@ -41,6 +41,31 @@ def definitions() -> dict[str, Schema]:
             [("Graph", "string", ".spec.graph"), _PHASE, _AGE, _MESSAGE],
         ),
     }
+
+
+def editor_schema() -> Schema:
+    """For a file of manifests. It leaves resources of other groups alone."""
+
+    def case(kind: str, spec: type[BaseModel]) -> Schema:
+        head = {"apiVersion": {"const": API_VERSION}, "kind": {"const": kind}}
+        body = {"required": ["metadata", "spec"], "properties": {"spec": _closed(_schema(spec))}}
+        return {"if": {"properties": head, "required": list(head)}, "then": body}
+
+    kinds: dict[str, type[BaseModel]] = {"Farm": FarmSpec, "Graph": GraphSpec, "GraphRun": GraphRunSpec}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "graphfarm manifests",
+        "allOf": [case(kind, spec) for kind, spec in kinds.items()],
+    }
+
+
+def _closed(schema: Schema) -> Schema:
+    closed = {key: value for key, value in schema.items() if not key.startswith("x-kubernetes-")}
+    closed |= {key: _closed(schema[key]) for key in ("items", "additionalProperties") if key in schema}
+    if "properties" in schema:
+        closed["properties"] = {name: _closed(field) for name, field in schema["properties"].items()}
+        closed["additionalProperties"] = False
+    return closed
 
 
 def _definition(
