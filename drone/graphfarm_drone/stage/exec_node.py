@@ -19,7 +19,7 @@ from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import NO_COLUMNS
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Query, literal, quote
+from graphfarm_nodes.query import Query, Relation, literal, quote
 from graphfarm_nodes.types.exec import INPUT, OUTPUT, Exec
 from graphfarm_nodes.types.read import Read
 from graphfarm_nodes.types.write import Write
@@ -35,11 +35,17 @@ def run_program(stage: SqlStage, settings: Exec, workspace: Workspace) -> Result
     job = guest.new_job(Path(home)) if home else workspace.new_folder()
     result = workspace.new_folder() / "output"
     columns = NO_COLUMNS
+
+    def write(rows: Relation) -> int:
+        return formats.stage(
+            Write(path="input", format=settings.format), f"FROM {rows.table}", job / "input", workspace
+        )
+
     with on_behalf_of(step.name):
         try:
             for view in stage.binder.inputs(step):
                 rows = _without_empty_rows(step.name, view) if settings.format == "csv" else view
-                stage.write(rows, Write(path="input", format=settings.format), job / "input")
+                stage.hand_over(rows, write)
                 columns = view.columns
             (job / "input").touch()
             (job / "output").touch()

@@ -1,6 +1,6 @@
 """Runs a tree of built-in nodes as one DuckDB query."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,13 +37,16 @@ class SqlStage:
         """Returns the number of rows that the sink has staged."""
         if not self.root.inputs:
             return 0
-        [view] = self.binder.inputs(self.root)
-        self._prepare()
-        with self._reading(self.root.name, view):
-            rows = sink.stage(Relation(self.root.inputs[0].label, f"({view.select()}\n)", view.columns))
+        rows = self.hand_over(self.binder.inputs(self.root)[0], sink.stage)
         if outlets:
             self.send(self.binder.bind(self.root, Query(sink.ports()), [], list(outlets)), outlets)
         return rows
+
+    def hand_over(self, view: View, take: Callable[[Relation], int]) -> int:
+        """Lets `take` read the root's input, and blames the right node if that fails."""
+        self._prepare()
+        with self._reading(self.root.name, view):
+            return take(Relation(self.root.inputs[0].label, f"({view.select()}\n)", view.columns))
 
     def send(self, ports: Ports, outlets: Mapping[str, Outlet]) -> int:
         packings = {port: Packing(view.columns, self.root.demand) for port, view in ports.views.items()}
