@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from graphfarm.api.status import GraphRunStatus
+from graphfarm.client.porter import explain, first_rows
 from graphfarm.compiler import compile_graph
 from graphfarm.compiler.parameters import sketch
 from graphfarm.compiler.plan import Plan
@@ -57,9 +58,9 @@ class ManifestView:
         folder = self._folder(self._graph(name)[0])
         target = (last_status(folder, name) or GraphRunStatus()).kept(output).target
         try:
-            return as_text(_first_rows(folder / target))
-        except (OSError, pa.ArrowInvalid) as error:
-            raise WrongInput(f"cannot read the kept output; run the Graph again: {error}") from None
+            return as_text(first_rows(folder / target, MOST_ROWS))
+        except (OSError, pa.ArrowException) as error:
+            raise WrongInput(f"cannot read the kept output; run the Graph again: {explain(error)}") from None
 
     def _folder(self, graph: _Graph) -> Path:
         return self._data or graph.file.parent
@@ -101,12 +102,3 @@ def _read(files: Sequence[Path]) -> dict[str, _Graph]:
         name: _Graph(places[name], sketch(graph), compile_graph(graph, None, manifests.graphs))
         for name, graph in sorted(manifests.graphs.items(), key=lambda item: bool(item[1].inputs))
     }
-
-
-def _first_rows(file: Path) -> pa.Table:
-    with pa.ipc.open_file(file) as reader:
-        batches, rows = [], 0
-        while rows < MOST_ROWS and len(batches) < reader.num_record_batches:
-            batches.append(reader.get_batch(len(batches)))
-            rows += len(batches[-1])
-        return pa.Table.from_batches(batches, reader.schema).slice(0, MOST_ROWS)

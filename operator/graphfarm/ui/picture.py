@@ -6,20 +6,19 @@ from typing import Any
 
 import yaml
 
-from graphfarm.api.status import EdgeStatus, GraphRunStatus, OutputStatus
+from graphfarm.api.status import GraphRunStatus, OutputStatus
+from graphfarm.client.runs import bottleneck
 from graphfarm.compiler.plan import Plan, Step
+from graphfarm_nodes.splitting import node_of
 
 Json = dict[str, Any]
 
 _LONGEST_SUMMARY = 60
-_NOTABLE_BACKLOG = 2**20  # bytes; every edge has a batch or two under way
 
 
 def picture(plan: Plan, status: GraphRunStatus | None, outputs: Sequence[OutputStatus]) -> Json:
     """Without a status, nodes have no phase. Each node comes after those that it depends on."""
-    reports = (
-        {node.name: node.model_dump(exclude_none=True, exclude={"log"}) for node in status.nodes} if status else {}
-    )
+    reports = {node.name: node.model_dump(exclude_none=True) for node in status.nodes} if status else {}
     by_name = {output.name: output for output in outputs}
     nodes = [
         _node(plan, step, by_name) | ({"phase": "Pending"} if status else {}) | reports.get(step.name, {})
@@ -70,25 +69,18 @@ def _summary(settings: Json) -> str:
 
 
 def _edges(plan: Plan, status: GraphRunStatus | None) -> Iterator[Json]:
-    transports = {(edge.producer.root.node, edge.step.partition(":")[0]): edge.transport for edge in plan.edges}
+    transports = {(edge.producer.root.node, node_of(edge.step)): edge.transport for edge in plan.edges}
     traffic = {(edge.from_, edge.to): edge for edge in status.edges} if status else {}
-    bottleneck = _bottleneck(status) if status else None
+    slowest = bottleneck(status, plan) if status else None
     for step in plan.steps:
         for node, port in dict.fromkeys((source.node or source.label, source.port) for source in step.inputs):
             edge: Json = {"from": node, "port": port, "to": step.name}
             edge["kind"] = transports.get((node, step.name), "fused" if node in plan.stages_of else "input")
             if figures := traffic.get((f"{node}.{port}", step.name)):
-                edge |= figures.model_dump(exclude={"from_", "to"}) | {"isBottleneck": figures is bottleneck}
+                edge |= figures.model_dump(exclude={"from_", "to"}) | {"isBottleneck": figures is slowest}
             yield edge
         for node in sorted(name for name in step.after if name in plan.stages_of):  # not the compiler's own steps
             yield {"from": node, "port": None, "to": step.name, "kind": "after"}
-
-
-def _bottleneck(status: GraphRunStatus) -> EdgeStatus | None:
-    """A backlog before a node that has not started says nothing of that node's speed."""
-    running = {node.name for node in status.nodes if node.phase == "Running"}
-    edges = [edge for edge in status.edges if edge.to in running and edge.backlog_bytes >= _NOTABLE_BACKLOG]
-    return max(edges, key=lambda edge: edge.backlog_bytes, default=None)
 
 
 class _Dumper(yaml.CSafeDumper):

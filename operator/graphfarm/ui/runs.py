@@ -9,6 +9,7 @@ from graphfarm.client.cluster import Cluster, ClusterError, Object
 from graphfarm.client.kept import read_kept
 from graphfarm.client.logs import logs
 from graphfarm.client.runs import plan_of, status_of
+from graphfarm.compiler.parameters import resolve
 from graphfarm.ui.picture import Json, accused, picture
 from graphfarm.ui.rows import MOST_ROWS, as_text
 
@@ -39,7 +40,8 @@ class RunView:
         heading |= {"name": name, "graph": run["spec"]["graph"], "parameters": run["spec"].get("parameters", {})}
         if not (status.ledger and status.ledger.snapshot):  # it waits for its Graph, or was refused
             return heading | {"nodes": [], "edges": []}
-        _, plan = plan_of(run)
+        graph, plan = plan_of(run)
+        heading["parameters"] = resolve(graph, heading["parameters"])
         failed = [node.name for node in status.nodes if node.phase == "Failed"]
         culprit = next((node for node in (*accused(status.message), *failed) if node in plan.stages_of), None)
         return heading | picture(plan, status, status.outputs) | {"culprit": culprit}
@@ -49,7 +51,8 @@ class RunView:
         return as_text(read_kept(cluster, cluster.get_run(name), output, MOST_ROWS))
 
     def log(self, name: str, node: str) -> list[str]:
-        return list(deque(logs(self._cluster(), name, node), _LOG_LINES))
+        """Only the lines of a partition, or of a stage that goes by another name, keep their mark."""
+        return [line.removeprefix(f"[{node}] ") for line in deque(logs(self._cluster(), name, node), _LOG_LINES)]
 
     def farms(self) -> list[Json]:
         try:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 from aiohttp import web
@@ -81,8 +82,23 @@ def _answer(ask: Callable[..., object], *parameters: str) -> _Handler:
         if missing := [name for name in parameters if name not in request.query]:
             raise web.HTTPBadRequest(text=f"the address needs {' and '.join(missing)}")
         try:
-            return web.json_response(await asyncio.to_thread(ask, *(request.query[name] for name in parameters)))
-        except (WrongInput, ClusterError, ManifestError, NodeError) as error:
+            return web.json_response(await _in_thread(ask, *(request.query[name] for name in parameters)))
+        except (WrongInput, ClusterError, ManifestError, NodeError, OSError) as error:
             raise web.HTTPUnprocessableEntity(text=str(error)) from None
 
     return handle
+
+
+def _in_thread(call: Callable[..., object], *arguments: str) -> Awaitable[object]:
+    """Not in a pool, where a silent cluster would hold up both other questions and Ctrl-C."""
+    future = Future[object]()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(call(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return asyncio.wrap_future(future)

@@ -21,7 +21,8 @@ export function poll(path, query, seconds, show) {
       const answer = await get(path, query);
       if (!isWanted || show(answer) === false) return;
       await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-      if (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
+      if (document.hidden)
+        await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
     }
   })();
   return () => {

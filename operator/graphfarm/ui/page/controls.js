@@ -36,7 +36,8 @@ const namesOf = (isWanted) => (picture?.nodes ?? []).filter(isWanted).map((node)
 /** An exact name comes first. */
 function search() {
   const wanted = find.value.trim().toLowerCase();
-  const fits = (node) => [node.name, node.type, node.phase, node.server].some((text) => text?.toLowerCase().includes(wanted));
+  const fits = (node) =>
+    [node.name, node.type, node.phase, node.server].some((text) => text?.toLowerCase().includes(wanted));
   const isExact = (name) => name.toLowerCase() === wanted;
   const names = wanted ? namesOf(fits).sort((a, b) => isExact(b) - isExact(a)) : [];
   drawing.spotlight(wanted ? new Set(names) : null);
@@ -97,6 +98,8 @@ for (const [id, action] of Object.entries(BUTTONS)) byId(id).onclick = action;
 const root = document.documentElement;
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 byId("theme").onclick = () => {
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem("theme", (root.dataset.theme = isDark ? "light" : "dark"));
 };

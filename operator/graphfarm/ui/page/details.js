@@ -5,6 +5,7 @@ import { badge, byId, fill, html, note } from "./dom.js";
 import { count, duration, joined, moment } from "./format.js";
 
 const LOG_SECONDS = 2;
+const NO_LOG = { Running: "Nothing so far.", Failed: "Nothing." };
 const LINGER = 200; // ms on a node before its kept rows are fetched, which can cost a pod
 
 const panel = byId("details");
@@ -27,9 +28,11 @@ export function show(subject, picture, node) {
   load("kept", kept.length && [subject, kept, picture.keptAt], () => fetchKept(subject, kept, picture.keptAt));
 }
 
+const outputOf = (edge) => `${edge.from}.${edge.port}`;
+
 /** The rows that it failed on. */
 function keptInputs({ nodes, edges }, node) {
-  const inputs = edges.filter((edge) => edge.to === node.name).map((edge) => `${edge.from}.${edge.port}`);
+  const inputs = edges.filter((edge) => edge.to === node.name).map(outputOf);
   return nodes.flatMap((each) => each.kept).filter((output) => inputs.includes(output.name));
 }
 
@@ -45,7 +48,7 @@ function load(section, key, start) {
 /** The lines after the first are offending rows, or a traceback. */
 function message({ message, phase }) {
   const [first, ...rest] = message.split("\n");
-  const lines = rest.map((line) => html("li", {}, line.replace(/^ {2}/, "")));
+  const lines = rest.map((line) => html("li", {}, withFields(line.replace(/^ {2}/, ""))));
   const title = { Failed: "Why it failed", Skipped: "Why it was skipped" }[phase] ?? "An earlier attempt failed";
   return [
     html("h3", {}, title),
@@ -53,12 +56,25 @@ function message({ message, phase }) {
   ];
 }
 
+/** Sets off the names in `id = 7, zone = local`. The text stays as it is. */
+function withFields(line) {
+  if (!/^\w+ = /.test(line)) return line;
+  return line.split(/(?<=, )(?=\w+ = )/).map((field) => {
+    const [, name, value] = field.match(/^(\w+ = )(.*)/s);
+    return html("span", {}, html("i", {}, name), value);
+  });
+}
+
 function facts(picture, node) {
-  const link = (name, port) => html("button", { class: "link", "data-node": name }, port && port !== "out" ? `${name}.${port}` : name);
+  const link = (name, port) =>
+    html("button", { class: "link", "data-node": name }, port && port !== "out" ? `${name}.${port}` : name);
   const inputs = picture.edges.filter((edge) => edge.to === node.name);
-  const readers = new Set(picture.edges.filter((edge) => edge.from === node.name && edge.port).map((edge) => edge.to));
+  const outputs = picture.edges.filter((edge) => edge.from === node.name && edge.port);
+  const readers = new Set(outputs.map((edge) => edge.to));
+  const ports = new Set([...outputs.map(outputOf), ...node.kept.map((output) => output.name)]);
   const entries = {
-    Rows: node.rows !== undefined && joined(count(node.rows, "row"), node.rejects && count(node.rejects, "reject")),
+    Gave: node.rows !== undefined && `${count(node.rows, "row")}${ports.size > 1 ? ", on all its ports together" : ""}`,
+    Rejected: node.rejects && count(node.rejects, "row"),
     Time: node.seconds !== undefined && duration(node.seconds),
     Attempts: node.attempts > 1 && String(node.attempts),
     Server: node.server,
@@ -69,19 +85,26 @@ function facts(picture, node) {
     Published: node.target,
   };
   const given = Object.entries(entries).filter(([, value]) => value?.length);
-  return html("dl", {}, given.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+  return html(
+    "dl",
+    {},
+    given.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
+  );
 }
 
+/** That of a failed node comes with the status. Any other is fetched from its drone. */
 function followLog(subject, node) {
-  const text = html("pre", { tabindex: 0 }, "Loading…");
+  const text = html("pre", { tabindex: 0, class: "note" }, "Loading…");
   byId("log").append(html("h3", {}, "Log"), text);
-  return poll("run/log", { ...subject, node: node.name }, LOG_SECONDS, ({ data, problem }) => {
+  const show = ({ data, problem }) => {
     const isAtEnd = text.scrollHeight - text.scrollTop - text.clientHeight < 8;
     text.classList.toggle("note", !data?.length);
-    fill(text, problem ?? (data.join("\n") || "Nothing to show."));
+    fill(text, problem ?? (data.join("\n") || NO_LOG[node.phase] || "Nothing, or its drone is gone."));
     if (isAtEnd) text.scrollTop = text.scrollHeight;
     return node.phase === "Running";
-  });
+  };
+  if (!node.log) return poll("run/log", { ...subject, node: node.name }, LOG_SECONDS, show);
+  show({ data: [node.log] });
 }
 
 function fetchKept(subject, outputs, keptAt) {
@@ -91,7 +114,10 @@ function fetchKept(subject, outputs, keptAt) {
     return setTimeout(async () => {
       const { data, problem } = await get(subject.run ? "run/kept" : "graph/kept", { ...subject, output: name });
       if (problem) return fill(body, note(problem));
-      const extent = data.rows.length < rows ? `The first ${data.rows.length} of ${count(rows, "row")}` : count(data.rows.length, "row");
+      const extent =
+        data.rows.length < rows
+          ? `The first ${data.rows.length} of ${count(rows, "row")}`
+          : count(data.rows.length, "row");
       fill(body, table(data), note(joined(extent, keptAt && `from the local run of ${moment(keptAt)}`)));
     }, LINGER);
   });
@@ -100,10 +126,16 @@ function fetchKept(subject, outputs, keptAt) {
 
 function table({ columns, rows }) {
   const kind = (column) => (column.isNumber ? "number" : "");
-  const heads = columns.map((column) => html("th", { class: kind(column) }, column.name, html("small", {}, column.type)));
+  const heads = columns.map((column) =>
+    html("th", { class: kind(column) }, column.name, html("small", {}, column.type)),
+  );
   const cell = (value, index) => html("td", { class: kind(columns[index]) }, value ?? html("i", {}, "null"));
   const body = rows.map((row) => html("tr", {}, row.map(cell)));
-  return html("div", { class: "rows", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, body)));
+  return html(
+    "div",
+    { class: "rows", tabindex: 0 },
+    html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, body)),
+  );
 }
 
 byId("widen").onclick = () => panel.classList.toggle("wide");

@@ -28,7 +28,8 @@ export function draw(next) {
   const nextShape = JSON.stringify([isAcross, picture.nodes.map((node) => node.name), ends]);
   if (nextShape !== shape) build();
   shape = nextShape;
-  picture.nodes.forEach(paintCard);
+  const producers = new Set(picture.edges.filter((edge) => edge.rows !== undefined).map((edge) => edge.from));
+  for (const node of picture.nodes) paintCard(node, producers);
   picture.edges.forEach(paintLink);
   viewport.paintMap(picture.nodes.map((node) => ({ place: placeOf(node.name), phase: node.phase })));
   highlight(selected);
@@ -46,7 +47,9 @@ export const focus = (name) => cards.get(name).element.focus({ preventScroll: tr
 export function highlight(name) {
   selected = name;
   for (const [each, { element }] of cards) element.setAttribute("aria-pressed", each === name);
-  picture?.edges.forEach((edge, index) => links[index].line.classList.toggle("near", [edge.from, edge.to].includes(name)));
+  picture?.edges.forEach((edge, index) =>
+    links[index].line.classList.toggle("near", [edge.from, edge.to].includes(name)),
+  );
 }
 
 /** Fades all but the named nodes; with null, none. */
@@ -74,6 +77,9 @@ export function neighbour(name, dx, dy) {
 
 const portOf = (edge) => (edge.port === "out" ? null : edge.port);
 
+/** Without its domain, unless it is an address. */
+const shortName = (server) => (/^[\d.]+$/.test(server) ? server : server?.split(".")[0]);
+
 const hasTraffic = (edge) => Boolean(picture.phase) && ["Stream", "Volume"].includes(edge.kind);
 
 const labelLines = (edge) => (hasTraffic(edge) ? 2 : portOf(edge) ? 1 : 0);
@@ -87,16 +93,34 @@ function build() {
     const style = { ...at(place), ...extent };
     cards.set(name, { place, element: html("button", { class: "card", "data-node": name, tabindex: -1, style }) });
   }
-  links = picture.edges.map((edge, index) => ({
-    line: svg("path", { class: `edge ${edge.kind}`, d: layout.paths[index].line }),
-    label: html("div", { class: "label", "data-from": edge.from, "data-to": edge.to, style: at(layout.paths[index].label) }),
-  }));
+  links = picture.edges.map(({ from, to, kind }, index) => {
+    const { line, label, isDetour } = layout.paths[index];
+    return {
+      line: svg("path", { class: `edge ${kind}${isDetour ? " detour" : ""}`, d: line }),
+      label: html("div", { class: "label", "data-from": from, "data-to": to, style: at(label) }),
+    };
+  });
   const arrow = svg(
     "marker",
-    { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: isAcross ? 0 : 90 },
+    {
+      id: "arrow",
+      viewBox: "0 0 8 8",
+      refX: 7,
+      refY: 4,
+      markerWidth: 8,
+      markerHeight: 8,
+      markerUnits: "userSpaceOnUse",
+      orient: isAcross ? 0 : 90,
+    },
     svg("path", { d: "M0,0.5L8,4L0,7.5z" }),
   );
-  const lines = svg("svg", { width: layout.width, height: layout.height }, arrow, stages(layout), links.map((link) => link.line));
+  const lines = svg(
+    "svg",
+    { width: layout.width, height: layout.height },
+    arrow,
+    stages(layout),
+    links.map((link) => link.line),
+  );
   world.replaceChildren(lines, ...links.map((link) => link.label), ...[...cards.values()].map((card) => card.element));
   viewport.setWorld(layout);
 }
@@ -109,15 +133,22 @@ function stages({ places, paths }) {
     const { x, y } = places.get(name);
     return svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 9 + HALO });
   });
-  return svg("g", { class: "stages" }, halos, fused.map(([index]) => svg("path", { d: paths[index].line })));
+  return svg(
+    "g",
+    { class: "stages" },
+    halos,
+    fused.map(([index]) => svg("path", { d: paths[index].line })),
+  );
 }
 
-function paintCard(node) {
+/** The rows of `producers` are shown on their edges. */
+function paintCard(node, producers) {
   const { element } = cards.get(node.name);
   element.dataset.phase = node.phase ?? "";
   element.title = joined(node.name, node.phase, node.server);
   const tag = (text, kind) => text && html("span", { class: `tag ${kind}` }, text);
-  const detail = node.rows === undefined || node.phase === "Failed" ? node.summary : count(node.rows, "row");
+  const isCounted = node.rows !== undefined && node.phase !== "Failed" && !producers.has(node.name);
+  const detail = isCounted ? count(node.rows, "row") : node.summary;
   fill(
     element,
     html("span", { class: "name" }, node.phase && mark(node.phase), html("b", {}, node.name)),
@@ -125,10 +156,10 @@ function paintCard(node) {
     html(
       "span",
       { class: "tags" },
-      tag(node.rejects && count(node.rejects, "reject"), "warning"),
       tag(node.kept.length && "kept", "kept"),
+      tag(node.rejects && count(node.rejects, "reject"), "warning"),
       tag(node.partitions > 1 && `×${node.partitions}`, "partitions"),
-      tag(node.server?.replace(/(?<=\D.*)\..*/, ""), "server"),
+      tag(node.stages.includes(node.name) && shortName(node.server), "server"),
     ),
   );
 }
@@ -138,11 +169,14 @@ function paintLink(edge, index) {
   const isLive = picture.phase === "Running";
   line.classList.toggle("flowing", isLive && edge.rowsPerSecond > 0);
   for (const element of [line, label]) element.classList.toggle("bottleneck", Boolean(edge.isBottleneck));
-  const pace = isLive && joined(edge.rowsPerSecond && rate(edge.rowsPerSecond), edge.backlogBytes && `${bytes(edge.backlogBytes)} backlog`);
+  const pace =
+    isLive &&
+    joined(edge.rowsPerSecond && rate(edge.rowsPerSecond), edge.backlogBytes && `${bytes(edge.backlogBytes)} backlog`);
   const rows = edge.rows !== undefined && count(edge.rows, "row");
   fill(
     label,
-    (portOf(edge) || rows) && html("span", {}, portOf(edge) && html("b", {}, edge.port), portOf(edge) && rows && " ", rows),
+    (portOf(edge) || rows) &&
+      html("span", {}, portOf(edge) && html("b", {}, edge.port), portOf(edge) && rows && " ", rows),
     pace && html("span", { class: "pace" }, pace),
   );
 }

@@ -5,7 +5,8 @@ import { Graph, layout } from "./vendor/dagre.esm.js";
 export const CARD = { width: 196, height: 50 };
 const LABEL = { width: 128, height: 18 };
 const MARGIN = 28;
-const LONGEST_ROUTED = 10; // ranks; dagre's time grows with the sum of its edges' lengths
+const ARROW = 8; // the straight end of an edge
+const MOST_SKIPPED = 1000; // ranks that all routed edges together may pass over; dagre's time grows with them
 
 /** Whether the graph is so much wider than deep that it reads better from left to right. */
 export function isWide(picture) {
@@ -17,7 +18,7 @@ export function isWide(picture) {
 /** `lines(edge)` is how many lines of label an edge needs room for. */
 export function arrange(picture, isAcross, lines) {
   const graph = new Graph({ multigraph: true });
-  const spacing = isAcross ? { rankdir: "LR", nodesep: 26, ranksep: 44 } : { nodesep: 36, ranksep: 30 };
+  const spacing = isAcross ? { rankdir: "LR", nodesep: 26, ranksep: 56 } : { nodesep: 36, ranksep: 38 };
   graph.setGraph({ ...spacing, edgesep: 14, marginx: MARGIN, marginy: MARGIN });
   // Numbers stand for names, since a node may be called `constructor`.
   const ids = new Map(picture.nodes.map((node, index) => [node.name, `n${index}`]));
@@ -44,13 +45,15 @@ function depthsOf({ nodes, edges }) {
   return depths;
 }
 
-/** Long edges that are drawn without a route. Each node keeps its shortest edge out, which holds it in place. */
+/** The longest edges, if there are too many to route. Each node keeps its shortest edge out, which holds it in place. */
 function detoursOf(picture) {
   const depths = depthsOf(picture);
   const length = (edge) => depths.get(edge.to) - depths.get(edge.from);
+  const byLength = (a, b) => length(a) - length(b);
   const outputs = Map.groupBy(picture.edges, (edge) => edge.from).values();
-  const others = [...outputs].flatMap((edges) => edges.sort((a, b) => length(a) - length(b)).slice(1));
-  return new Set(others.filter((edge) => length(edge) > LONGEST_ROUTED));
+  const others = [...outputs].flatMap((edges) => edges.sort(byLength).slice(1));
+  let skipped = 0;
+  return new Set(others.sort(byLength).filter((edge) => (skipped += length(edge) - 1) > MOST_SKIPPED));
 }
 
 /** A smooth line that leaves and enters its cards along the flow. */
@@ -63,16 +66,19 @@ function trace(from, to, route, isAcross) {
   });
   const bends = route.points?.slice(1, -1) ?? [gutter(from, 1), gutter(to, -1)];
   const border = (card, side, towards) => ({
-    [along]: card[along] + (side * length) / 2,
+    [along]: card[along] + side * (length / 2 + (side < 0 ? ARROW : 0)),
     [aside]: card[aside] + Math.tanh((towards[aside] - card[aside]) / breadth) * breadth * 0.36,
   });
-  const points = [border(from, 1, bends[0]), ...bends, border(to, -1, bends.at(-1))];
+  const isDirect = bends.length === 1 && !route.width; // between neighbours, and with no label to pass through
+  const points = isDirect
+    ? [border(from, 1, to), border(to, -1, from)]
+    : [border(from, 1, bends[0]), ...bends, border(to, -1, bends.at(-1))];
   const text = (point) => `${point.x.toFixed(1)},${point.y.toFixed(1)}`;
   const curves = points.slice(1).map((end, index) => {
     const start = points[index];
     const middle = { [along]: (start[along] + end[along]) / 2 };
     return `C${text({ ...start, ...middle })} ${text({ ...end, ...middle })} ${text(end)}`;
   });
-  const label = route.x === undefined ? bends.at(-1) : route;
-  return { line: `M${text(points[0])}${curves.join("")}`, label };
+  const line = `M${text(points[0])}${curves.join("")}${isAcross ? "h" : "v"}${ARROW}`;
+  return { line, label: route.x === undefined ? bends.at(-1) : route, isDetour: !route.points };
 }

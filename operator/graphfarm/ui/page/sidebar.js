@@ -32,7 +32,10 @@ export function showFarms({ data, problem }) {
 
 function paint() {
   byId("manifests").hidden = !graphs.length;
-  fill(byId("graphs"), graphs.map(({ name, file, nodes }) => entry("graph", name, null, joined(file, count(nodes, "node")))));
+  fill(
+    byId("graphs"),
+    graphs.map(({ name, file, nodes }) => entry("graph", name, null, joined(file, count(nodes, "node")))),
+  );
   fill(byId("namespace"), runs.data && `in ${runs.data.namespace}`);
   fill(byId("runs"), runs.problem && note(runs.problem), runs.data && runEntries(runs.data.runs));
 }

@@ -73,7 +73,9 @@ function showHeading({ name, phase, message, graph, parameters, startedAt, finis
     ...Object.entries(parameters).map(([key, value]) => `${key} = ${value}`),
     startedAt && `started ${moment(startedAt)}`,
     startedAt && `${finishedAt ? "took" : "for"} ${duration(secondsBetween(startedAt, finishedAt))}`,
-    !phase && nodes.length && `${count(nodes.filter((node) => node.stages.length).length, "node")} in ${count(stages, "stage")}`,
+    !phase &&
+      nodes.length &&
+      `${count(nodes.filter((node) => node.stages.length).length, "node")} in ${count(stages, "stage")}`,
   );
   const summary = message?.split("\n")[0].replace(/:$/, "");
   const outcome = { class: "outcome", "data-phase": phase, title: message };

@@ -4,9 +4,11 @@ import { byId, fill, svg } from "./dom.js";
 import { CARD } from "./layout.js";
 
 const READABLE = 0.62;
+const COMFORTABLE = 0.85;
 const FAR = 0.45; // below this, cards show only their name and colour
 const LARGEST = 2;
 const TOOLS = 44; // the strip at the bottom that the legend and buttons cover
+const MAP = 120; // the strip above it, whose corner the map covers
 const DRAG = 4; // pixels that tell a drag from a click
 
 const [canvas, world, map] = ["canvas", "world", "map"].map(byId);
@@ -33,10 +35,11 @@ export function fit() {
 
 /** The whole graph if it is readable so, and otherwise the part around `place`. */
 export function frame(place) {
-  const scale = Math.max(fitting(), READABLE);
   const within = (middle, extent, room) => (extent <= room ? extent / 2 : clamp(middle, room / 2, extent - room / 2));
-  const x = within(place.x, size.width, canvas.clientWidth / scale);
-  centre({ x, y: within(place.y, size.height, (canvas.clientHeight - TOOLS) / scale) }, scale);
+  const x = within(place.x, size.width, canvas.clientWidth / COMFORTABLE);
+  const y = within(place.y, size.height + MAP / COMFORTABLE, (canvas.clientHeight - TOOLS) / COMFORTABLE);
+  if (fitting() >= READABLE) fit();
+  else centre({ x, y }, COMFORTABLE);
   reframe = () => frame(place);
 }
 
