@@ -11,7 +11,7 @@ from pathlib import Path
 
 from graphfarm_drone.forks import CONTEXT, work
 from graphfarm_drone.log import TaskLog
-from graphfarm_proto.control_pb2 import Result, Task, Welcome
+from graphfarm_proto.control_pb2 import Heartbeat, Result, Task, Welcome
 
 _MEMORY_EVENTS = (Path("/sys/fs/cgroup/memory.events"), Path("/sys/fs/cgroup/memory/memory.oom_control"))
 _MOST_MESSAGE = 4000
@@ -37,12 +37,12 @@ class Runner:
     def is_usable(self) -> bool:
         return not self.is_spent and self._process.is_alive()
 
-    def run(self, welcome: Welcome, task: Task, log: TaskLog, on_rows: Callable[[int], None]) -> Result:
+    def run(self, welcome: Welcome, task: Task, log: TaskLog, on_beat: Callable[[Heartbeat], None]) -> Result:
         kills = _memory_kills()
         try:
             self._orders.send((welcome.SerializeToString(), task.SerializeToString()))
-            while isinstance(answer := self._receive(log), int):
-                on_rows(answer)
+            while isinstance(answer := self._receive(log), bytes):
+                on_beat(Heartbeat.FromString(answer))
             result, is_clean = Result.FromString(answer[0]), answer[1]
         except (EOFError, OSError):
             self._process.join(1)
@@ -68,14 +68,14 @@ class Runner:
                 with suppress(ProcessLookupError):
                     os.killpg(self._process.pid, signal.SIGKILL)
 
-    def _receive(self, log: TaskLog) -> int | tuple[bytes, bool]:
+    def _receive(self, log: TaskLog) -> bytes | tuple[bytes, bool]:
         sources = [self._orders, self._output, self._process.sentinel]
         while self._orders not in (ready := wait(sources)):  # type: ignore[arg-type]
             if self._process.sentinel in ready:  # a child of its own may keep the pipes open
                 raise EOFError
             if not self._relay(log):
                 sources.remove(self._output)
-        answer: int | tuple[bytes, bool] = self._orders.recv()
+        answer: bytes | tuple[bytes, bool] = self._orders.recv()
         return answer
 
     def _relay(self, log: TaskLog) -> bool:

@@ -79,14 +79,14 @@ class Supervisor:
         return self._runner
 
     def _run(self, task: Task) -> None:
-        def on_rows(rows: int) -> None:
-            self._report(Report(heartbeat=Heartbeat(rows=rows)))
+        def on_beat(beat: Heartbeat) -> None:
+            self._report(Report(heartbeat=beat))
 
         try:
             runner = self._ready_runner()
             if self._is_aborted:
                 runner.kill()
-            result = runner.run(self._welcome, task, TaskLog(task.id.stage, self._secrets), on_rows)
+            result = runner.run(self._welcome, task, TaskLog(task.id.stage, self._secrets), on_beat)
         except (OSError, EOFError) as error:
             result = Result(id=task.id, outcome=Result.LOST, message=f"its drone could not start a worker: {error}")
         if self._is_aborted:

@@ -6,21 +6,19 @@ import signal
 import sys
 import tempfile
 import threading
-import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
+from graphfarm_drone.exchange.meter import Pulse
 from graphfarm_drone.stage import runs_user_code
 from graphfarm_drone.tasks import Performer
 from graphfarm_proto.control_pb2 import Result, Task, Welcome
 
-_REPORT_ROWS_EVERY = 0.5
-
 
 def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoReturn:
-    """Answers each task with row counts, and then its result and whether this process can take another."""
+    """Answers each task with heartbeats, and then its result and whether this process can take another."""
     os.setsid()
     for stream in (sys.stdout, sys.stderr):
         os.dup2(log.fileno(), stream.fileno())
@@ -28,28 +26,20 @@ def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoRe
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # the kernel then spares the supervisor
     threading.Thread(target=_follow_supervisor, daemon=True).start()
+    pulse = Pulse(lambda beat: orders.send(beat.SerializeToString()))
     with suppress(EOFError):
         while True:
             serialized_welcome, serialized_task = orders.recv()
             welcome, task = Welcome.FromString(serialized_welcome), Task.FromString(serialized_task)
             os.environ.update(welcome.environment)
-            result = Performer(welcome, spools, _RowCounter(orders).add).perform(task)
+            with pulse.task() as meter:
+                result = Performer(welcome, spools, meter).perform(task)
+            result.traffic.CopyFrom(meter.traffic())
             # After a failure, a thread may still be waiting for an input.
             has_inputs = any(source.spools for step in task.steps for source in step.inputs)
             is_clean = not (runs_user_code(task.steps) or (has_inputs and result.outcome != Result.DONE))
             orders.send((result.SerializeToString(), is_clean))
     os._exit(0)
-
-
-class _RowCounter:
-    def __init__(self, orders: Connection) -> None:
-        self._orders, self._rows, self._reported_at = orders, 0, time.monotonic()
-
-    def add(self, rows: int) -> None:
-        self._rows += rows
-        if time.monotonic() - self._reported_at > _REPORT_ROWS_EVERY:
-            self._reported_at = time.monotonic()
-            self._orders.send(self._rows)
 
 
 def _follow_supervisor() -> None:

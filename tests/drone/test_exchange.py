@@ -28,10 +28,12 @@ def server(tmp_path):
 
 
 def write(server, batches, readers="a", limit=0, end=True, on_rows=lambda rows: None):
-    writer = SpoolWriter([server.folder / name for name in readers], [], Budget(server.folder, limit), on_rows)
+    writer = SpoolWriter([server.folder / name for name in readers], [], Budget(server.folder, limit))
     writer.begin(batches[0].schema)
+    on_rows(0)
     for batch in batches:
         writer.write(batch)
+        on_rows(len(batch))
     if end:
         writer.end()
 
@@ -127,7 +129,7 @@ def test_a_writer_goes_on_when_its_reader_is_stuck(server):
 def test_a_slow_partition_does_not_hold_up_the_rows_of_one_that_has_not_started(server, monkeypatch):
     monkeypatch.setattr(writer_module, "_LEAST_STALL", 600)
     budget, pace = Budget(server.folder, 0), Pace()
-    writers = [SpoolWriter([server.folder / name], [], budget, lambda rows: None, pace) for name in "ab"]
+    writers = [SpoolWriter([server.folder / name], [], budget, pace) for name in "ab"]
     for writer in writers:
         writer.begin(MEGABYTE.schema)
     segments(server)[0].unlink()  # the reader of `a` has started
@@ -137,7 +139,7 @@ def test_a_slow_partition_does_not_hold_up_the_rows_of_one_that_has_not_started(
 
 
 def test_partitions_in_any_order_are_read_while_one_is_silent(server):
-    silent = SpoolWriter([server.folder / "a"], [], Budget(server.folder, 0), lambda rows: None)
+    silent = SpoolWriter([server.folder / "a"], [], Budget(server.folder, 0))
     silent.begin(MEGABYTE.schema)
     write(server, [MEGABYTE] * 3, readers="b")
     inlets = [SpoolReader("source", from_drone(server.address, name, OURS)) for name in "ab"]

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -64,6 +65,10 @@ class _Backlog:
         self._segments.append((segment, size))
         self._bytes += size
 
+    def unread(self) -> int:
+        """Any thread may ask."""
+        return sum(size for _, size in dropwhile(lambda segment: not segment[0].exists(), self._segments.copy()))
+
     def holds_up_writer(self) -> bool:
         now = time.monotonic()
         while self._segments and not self._segments[0][0].exists():
@@ -91,18 +96,15 @@ class SpoolWriter:
     """An Outlet. The folders exist already."""
 
     def __init__(
-        self,
-        streams: Sequence[Path],
-        stored: Sequence[Path],
-        budget: Budget,
-        on_rows: Callable[[int], None],
-        pace: Pace | None = None,
+        self, streams: Sequence[Path], stored: Sequence[Path], budget: Budget, pace: Pace | None = None
     ) -> None:
+        self.rows = self.bytes = 0  # that have reached the spools
         self._streams = {folder: _Backlog() for folder in streams}
+        self._by_name = {folder.name: backlog for folder, backlog in self._streams.items()}
         self._paces = {folder: pace or Pace() for folder in streams}
         for folder, backlog in self._streams.items():
             self._paces[folder].backlogs.append(backlog)
-        self._stored, self._budget, self._on_rows = stored, budget, on_rows
+        self._stored, self._budget = stored, budget
         self._mark, self._checksum = EndMark(), xxhash.xxh3_64()
         self._batches: list[pa.RecordBatch] = []
         self._bytes, self._flushed_at = 0, time.monotonic()
@@ -121,8 +123,12 @@ class SpoolWriter:
     def end(self) -> None:
         if self._batches:
             self._flush()
-        self._mark.checksum = self._checksum.intdigest()
+        self._mark.rows, self._mark.checksum = self.rows, self._checksum.intdigest()
         self._put(self._mark.SerializeToString(), lambda folder: folder / END)
+
+    def unread(self, spool: str) -> int:
+        """In bytes. Nobody reads a spool on the volume while it is written."""
+        return self._by_name[spool].unread() if spool in self._by_name else self.bytes
 
     def _flush(self) -> None:
         sink = pa.BufferOutputStream()
@@ -135,11 +141,12 @@ class SpoolWriter:
             self._budget.take(segment.size)
         self._put(segment, lambda folder: segment_path(folder, number))
         self._mark.segments += 1
-        self._mark.rows += rows
-        self._on_rows(rows)
+        self.rows += rows
+        self.bytes += segment.size
         for folder, backlog in self._streams.items():
             backlog.add(segment_path(folder, number), segment.size)
-            self._paces[folder].wait()
+        for pace in self._paces.values():
+            pace.wait()
         self._batches, self._bytes, self._flushed_at = [], 0, time.monotonic()
 
     def _put(self, content: bytes, place: Callable[[Path], Path]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from graphfarm.api.status import EdgeStatus
-from graphfarm.compiler.plan import Edge, Plan
+from graphfarm.compiler.plan import Edge, Plan, Stage
 from graphfarm.runtime.wire import channel_name
 from graphfarm.scheduler.progress import Progress
 from graphfarm.scheduler.state import Run
@@ -67,7 +67,8 @@ def _edges(run: Run) -> Iterator[EdgeStatus]:
 
 
 def _of_input(progress: Progress, parts: _Input) -> _Figures:
-    rows, backlog, rate = 0, 0, 0.0
+    backlog, rate = 0, 0.0
+    rows = sum(_rows_before_takeover(progress, stage) for stage in {copies[0][0].producer for copies in parts})
     for copies in parts:
         producer = progress.stages[copies[0][0].producer]
         if producer.traffic and (flow := producer.traffic.written.get(copies[0][1])):
@@ -75,6 +76,13 @@ def _of_input(progress: Progress, parts: _Input) -> _Figures:
             rate += flow.rows_per_second if _is_flowing(progress, copies[0][0]) else 0
             backlog += max(_backlog(progress, edge, channel) for edge, channel in copies)
     return _Figures(rows, backlog, rate)
+
+
+def _rows_before_takeover(progress: Progress, stage: Stage) -> int:
+    """Of a task whose result went to an earlier operator, only the sum over all ports is known."""
+    state = progress.stages[stage]
+    is_known = state.has_finished and not state.traffic and len({edge.port for edge in stage.outputs}) == 1
+    return (state.rows or 0) if is_known else 0
 
 
 def _backlog(progress: Progress, edge: Edge, channel: str) -> int:
