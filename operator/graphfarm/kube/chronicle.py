@@ -10,8 +10,10 @@ from graphfarm.kube.api import Object
 from graphfarm.kube.mirror import Key, Mirror
 from graphfarm.kube.run_events import RunEvents
 from graphfarm.scheduler.facts import Job
+from graphfarm_nodes.splitting import node_of
 from graphfarm_proto.control_pb2 import Result
 
+_TO_RERUN = ("Pending", "Running")
 _log = logging.getLogger(__name__)
 
 
@@ -62,17 +64,29 @@ def _turns(before: Object, status: GraphRunStatus) -> Iterator[Turn]:
         yield Turn("Waiting", status.message)
     if status.started_at and "startedAt" not in before:
         yield Turn("Started", "Its first task has started")
-    earlier = {node["name"]: node for node in before.get("nodes", ())}
-    again = [node for node in status.nodes if node.attempts > max(earlier.get(node.name, {}).get("attempts", 0), 1)]
-    if again:  # a whole region reruns, and the node at fault has a message until it has finished
-        causes = ((node, node.message or earlier.get(node.name, {}).get("message")) for node in again)
-        node, cause = max(causes, key=lambda pair: bool(pair[1]))
-        message = f"Attempt {node.attempts} of node '{node.name}'" + (f", after: {cause}" if cause else "")
-        yield Turn("Retrying", message, is_warning=True, node=node.name)
+    yield from _retries(before, status)
     failed = [node for node in status.nodes if node.phase == "Failed"]
     if status.phase.is_final:
         yield Turn(status.phase, status.message, status.phase is Phase.FAILED, failed[0].name if failed else None)
     else:
+        told = {node["name"] for node in before.get("nodes", ()) if node["phase"] == "Failed"} if failed else set()
         for node in failed:
-            if earlier.get(node.name, {}).get("phase") != "Failed":
+            if node.name not in told:
                 yield Turn("NodeFailed", f"node '{node.name}': {node.message}", is_warning=True, node=node.name)
+
+
+def _retries(before: Object, status: GraphRunStatus) -> Iterator[Turn]:
+    regions = status.ledger.regions if status.ledger else []
+    if not (troubled := [each for each in regions if (each.losses or each.failures) and each.state != "Failed"]):
+        return
+    earlier = {region["name"]: region for region in before.get("ledger", {}).get("regions", ())}
+    faults = {node.name: node.message for node in status.nodes if node.message and node.phase in _TO_RERUN}
+    for region in troubled:
+        known = earlier.get(region.name, {"losses": 0, "failures": {}})
+        if region.losses > known["losses"]:
+            yield Turn("Retrying", f"A drone was lost, so the region of '{node_of(region.name)}' runs again", True)
+        for stage, failures in region.failures.items():
+            if failures > known["failures"].get(stage, 0):
+                # In a fused stage, the node at fault may not be the one that gives the stage its name.
+                node = node_of(stage) if node_of(stage) in faults else next(iter(faults), node_of(stage))
+                yield Turn("Retrying", f"node '{node}' runs again, after: {faults.get(node, 'a failure')}", True, node)
