@@ -45,3 +45,23 @@ networkPolicy:
   enabled: false
   # In each of these namespaces, lets only drones call drones.
   droneNamespaces: []
+
+monitoring:
+  # A ConfigMap, with the label by which Grafana's sidecar finds it.
+  dashboard:
+    enabled: true
+    namespace: ""  # by default, the release's
+    labels: {grafana_dashboard: "1"}
+    annotations: {}
+  # These two need the Prometheus operator's CRDs. Give them the labels that your Prometheus selects.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+    # How long a run's status may stay the same.
+    stuckAfterSeconds: 3600
+    # How long after a tick of its schedule a Graph must have succeeded.
+    overdueAfterSeconds: 7200
