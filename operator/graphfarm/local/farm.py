@@ -30,6 +30,7 @@ _STATUS_DELAY = 0.1
 
 @dataclass
 class _Watch:
+    name: str
     on_status: Callable[[GraphRunStatus], None]
     status: GraphRunStatus = field(default_factory=GraphRunStatus)
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
@@ -49,7 +50,9 @@ class LocalFarm:
         plan: Plan,
         data: Path,
         on_status: Callable[[GraphRunStatus], None] = lambda status: None,
+        graph_name: str | None = None,
     ) -> GraphRunStatus:
+        """The run has the name of its Graph, unless `graph_name` is given."""
         sweep_after_killed_runs(data)
         uid = str(uuid4())
         try:
@@ -65,7 +68,7 @@ class LocalFarm:
             uid=uid,
             namespace=LOCAL,
             name=name,
-            graph=name,
+            graph=graph_name or name,
             plan=plan,
             pools=pools,
             farm=LOCAL,
@@ -73,13 +76,19 @@ class LocalFarm:
             volume=str(data.resolve()),
             threads=graph.threads,
             stops_on_failure=graph.on_failure == "Stop",
+            max_concurrent_runs=graph.max_concurrent_runs,
             lineage=lineage,
         )
-        watch = self._watches[job.uid] = _Watch(on_status)
+        watch = self._watches[job.uid] = _Watch(name, on_status)
         self._inbox.post(RunSubmitted(job))
         await watch.is_over.wait()
         kept.end(data, name, plan, watch.status)
         return watch.status
+
+    def cancel(self, name: str, reason: str) -> None:
+        for uid, watch in self._watches.items():
+            if watch.name == name:
+                self._inbox.post(RunCancelled(uid, reason))
 
     def cancel_all(self, reason: str) -> None:
         for uid in self._watches:

@@ -9,7 +9,7 @@ import shutil
 import socket
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,7 +53,7 @@ class ProcessLauncher:
         drone = job.pools[kind].drone
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         return Welcome(
-            storage=Storage(data=job.volume, owner=f"{_OWNER_PREFIX}{os.getpid()}", is_local=True),
+            storage=Storage(data=job.volume, owner=this_owner(), is_local=True),
             memory_limit=drone.memory_bytes or memory // 2,
             spool_limit=drone.spool_bytes,
             environment={variable.name: variable.value for variable in drone.env if variable.value is not None},
@@ -82,13 +82,23 @@ class ProcessLauncher:
         self._post(DroneGone(drone, f"a drone's process ended with status {process.returncode} ({last_words})"))
 
 
-def sweep_after_killed_runs(data: Path) -> None:
-    for folder in (data / SCRATCH).glob(f"{_OWNER_PREFIX}*"):
+def this_owner() -> str:
+    return f"{_OWNER_PREFIX}{os.getpid()}"
+
+
+def orphans_in(folder: Path) -> Iterator[Path]:
+    """Its entries that are named after an owner which has ended."""
+    for entry in folder.glob(f"{_OWNER_PREFIX}*"):
         try:
-            os.kill(int(folder.name.removeprefix(_OWNER_PREFIX)), 0)
+            os.kill(int(entry.name.removeprefix(_OWNER_PREFIX)), 0)
         except ProcessLookupError:
-            shutil.rmtree(folder, ignore_errors=True)
-            with suppress(OSError):
-                folder.parent.rmdir()
+            yield entry
         except (PermissionError, ValueError):  # another user's, or another host's
             pass
+
+
+def sweep_after_killed_runs(data: Path) -> None:
+    for folder in orphans_in(data / SCRATCH):
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            folder.parent.rmdir()

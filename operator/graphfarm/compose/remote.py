@@ -1,0 +1,91 @@
+"""Runs on a cluster."""
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+import pyarrow as pa
+
+from graphfarm.api.status import GraphRunStatus
+from graphfarm.client import cluster, kept
+from graphfarm.client.runs import status_of
+from graphfarm.compiler.expansion import MissingGraphError
+from graphfarm.compiler.snapshots import Library
+from graphfarm.compose.claims import apply_for
+from graphfarm.compose.runs import Place, Run, Submission
+
+
+class Cluster(Place):
+    """A namespace of a cluster. What is left out is found as by kubectl."""
+
+    def __init__(
+        self, namespace: str | None = None, context: str | None = None, kubeconfig: str | os.PathLike[str] | None = None
+    ) -> None:
+        self._client = cluster.Cluster(context, namespace, kubeconfig)
+        self._address = self._client.connection.configuration.host, self._client.namespace
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cluster) and self._address == other._address
+
+    def __hash__(self) -> int:
+        return hash(self._address)
+
+    def __repr__(self) -> str:
+        return f"Cluster(namespace={self._client.namespace!r})"
+
+    def _start(self, submission: Submission, sources: Sequence[Run]) -> Run:
+        """The operator makes it wait for its sources."""
+        try:
+            (library := Library(submission.specs)).compile(submission.graph, submission.parameters)
+        except MissingGraphError:
+            applied = {graph["metadata"]["name"]: graph["spec"] for graph in self._client.list_all("graphs")}
+            (library := Library({**applied, **submission.specs})).compile(submission.graph, submission.parameters)
+        library.snapshot()  # which refuses what is too large
+        for name, spec in submission.specs.items():
+            held = spec | {"trigger": "Manual"} if library[name].runs_on_apply else spec
+            apply_for(self._client, submission.name, name, held)
+        run = {"graph": submission.graph, "parameters": dict(submission.parameters)}
+        self._client.create_run(submission.name, run, is_whole_name=True)
+        if submission.kept and (volume := library[submission.graph].volume):
+            kept.warm_up(self._client, volume.claim_name)
+        return _ClusterRun(self, submission)
+
+    def _status_of(self, run: str) -> GraphRunStatus | None:
+        return status_of(found) if (found := self._client.find("graphruns", run)) else None
+
+
+class _ClusterRun(Run):
+    def __init__(self, place: Cluster, submission: Submission) -> None:
+        super().__init__(place, submission)
+        self._client, self._lock = place._client, threading.Lock()
+        self._watch: Future[GraphRunStatus] | None = None
+        self._last: cluster.Object = {}
+
+    def status(self) -> GraphRunStatus:
+        return status_of(self._client.get_run(self.name))
+
+    def cancel(self) -> None:
+        self._client.cancel(self.name)
+
+    def _delete(self) -> None:
+        self._client.delete_run(self.name)
+
+    def _ending(self) -> Future[GraphRunStatus]:
+        """It is watched in a thread, from which a caller can walk away."""
+        with self._lock:
+            if not self._watch or (self._watch.done() and self._watch.exception()):
+                self._watch = Future()
+                threading.Thread(target=self._follow, args=(self._watch,), daemon=True).start()
+            return self._watch
+
+    def _follow(self, ending: Future[GraphRunStatus]) -> None:
+        try:
+            for run in self._client.watch_run(self.name):
+                self._last = run
+            ending.set_result(status_of(self._last))
+        except Exception as error:
+            ending.set_exception(error)
+
+    def _read(self, output: str) -> pa.Table:
+        return kept.read_kept(self._client, self._last, output)
