@@ -1,5 +1,6 @@
 """The commands that need no cluster, and their options."""
 
+import atexit
 import gc
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class _Commands(click.Group):
 @options.on_cluster
 def main() -> None:
     """Run batch dataflow graphs, on Kubernetes or on this machine."""
+    atexit.register(gc.freeze)  # or Python would search all that it has loaded for garbage before it ends
 
 
 @main.command()
@@ -64,7 +66,8 @@ def run(
 @main.command()
 @options.files
 def validate(files: tuple[Path, ...]) -> None:
-    """Check manifests as the operator would, without reading any data."""
+    """Check manifests as the operator would. It reads no data."""
+    gc.disable()
     from graphfarm.files.manifests import Manifests
 
     for kind, name in Manifests(files).check():

@@ -10,13 +10,14 @@ from graphfarm.api.status import OutputStatus
 from graphfarm.cli.terminal import counted, say, say_json, say_styled, table
 from graphfarm.client.porter import explain, first_rows
 from graphfarm.files.errors import WrongInput
-from graphfarm.local.kept import last_status
 from graphfarm_nodes.errors import NodeError
 
 _WIDEST_CELL = 60
 
 
 def read_local(data: Path, graph: str, output: str, rows: int) -> tuple[OutputStatus, pa.Table]:
+    from graphfarm.local.kept import last_status  # it loads the compiler
+
     if not (status := last_status(data, graph)):
         raise WrongInput(f"no Graph '{graph}' has kept anything in {data}; give a node keep: true, and run it")
     try:

@@ -60,6 +60,7 @@ class Channel:
 
 
 def pack(source: Path, channel: Channel) -> None:
+    channel.hear()  # that the other end is ready, or why it is not
     for path in _walk(source):
         channel.say(path=path.relative_to(source).as_posix(), is_folder=path.is_dir(), mode=path.stat().st_mode)
         if not path.is_dir():
@@ -69,15 +70,16 @@ def pack(source: Path, channel: Channel) -> None:
 
 def unpack(channel: Channel, target: Path) -> dict[str, int]:
     """Nothing appears until everything has arrived. Gives the number of files and of bytes."""
-    nearest, totals = next(parent for parent in target.parents if parent.exists()), {"files": 0, "bytes": 0}
-    with TemporaryDirectory(prefix=f"{_OURS}-copy-", dir=target if target.is_dir() else nearest) as staging:
-        arrived = Path(staging, "content")
+    nearest = target if target.is_dir() else next(parent for parent in target.parents if parent.exists())
+    with TemporaryDirectory(prefix=f"{_OURS}-copy-", dir=_writable(nearest)) as staging:
+        arrived, totals = Path(staging, "content"), {"files": 0, "bytes": 0}
+        channel.say(is_ready=True)
         while entry := channel.hear():
             path = inside(arrived, entry["path"])
             if entry["is_folder"]:
                 path.mkdir()
                 continue
-            path.touch(0o666 | entry["mode"] & 0o111, exist_ok=False)
+            path.touch(0o600 | entry["mode"] & 0o777, exist_ok=False)
             with path.open("wb") as file:
                 totals["bytes"] += sum(map(file.write, channel.content()))
                 file.flush()
@@ -149,12 +151,19 @@ def _moves(new: Path, place: Path) -> Iterator[tuple[Path, Path]]:
     if place.exists() and place.is_dir() != new.is_dir():
         raise PorterError(f"'{place}' is a {'folder' if place.is_dir() else 'file'}, and what would replace it is not")
     if not place.is_dir():
+        if place.exists():
+            new.chmod(place.stat().st_mode & 0o777)
         yield new, place
         return
-    if not os.access(place, os.W_OK):
-        raise PorterError(f"{place}: Permission denied")
+    _writable(place)
     for child in sorted(new.iterdir(), key=lambda child: child.name.startswith(_OURS)):
         yield from _moves(child, place / child.name)
+
+
+def _writable(folder: Path) -> Path:
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise PorterError(f"'{folder}' is not a folder that can be written to")
+    return folder
 
 
 def _obey(order: dict[str, Any], root: Path, channel: Channel) -> None:
@@ -194,7 +203,6 @@ def serve(root: str, busy: str) -> None:
         sys.stdout.buffer.flush()
 
     signal.signal(signal.SIGALRM, lambda *_: sys.exit(1))
-    os.umask(0o002)  # the volume's group is what drones have in common
     channel = Channel(read, write)
     try:
         while True:

@@ -15,7 +15,7 @@ _PATIENCE = 120
 _PATIENCE_WITH_OPERATOR = 15
 _LONGEST_LIFE = 24 * 3600
 # Seconds, by the claim's access mode. While the pod lives, it ties drones to its server or keeps them out altogether.
-_IDLE = {"ReadWriteMany": 60, "ReadOnlyMany": 60, "ReadWriteOnce": 10, "ReadWriteOncePod": 2}
+_IDLE = {"ReadWriteMany": 60, "ReadOnlyMany": 60, "ReadWriteOnce": 5, "ReadWriteOncePod": 2}
 _HOPELESS = ("ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError")
 _AS_A_DRONE = {
     "runAsNonRoot": True,
@@ -29,7 +29,7 @@ _WAIT = f"""
 import contextlib, fcntl, os, signal, sys, time
 signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
 busy = open("{BUSY}", "a")
-os.utime("{BUSY}", (time.time() + 10,) * 2)
+os.utime("{BUSY}", (time.time() + 2,) * 2)  # its client has yet to see that it runs
 while not time.sleep(0.5):
     with contextlib.suppress(BlockingIOError):
         fcntl.flock(busy, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -28,7 +28,8 @@ def start(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
         return cluster.create_run(name, spec)
     # The operator has one name for the run of each generation, and makes no run if that name is taken.
     held = cluster.apply(_held(graph))["metadata"]
-    taken = f"{name[:240].rstrip('.-')}-{digest(held['uid'], held['generation'] + 1)[:6]}"
+    stem = name if len(name) < 240 else f"{name[:220]}{digest(name)}"
+    taken = f"{stem}-{digest(held['uid'], held['generation'] + 1)[:6]}"
     cluster.create_run(taken, spec, is_whole_name=True)
     cluster.apply(graph)
     return taken
