@@ -4,7 +4,7 @@ from collections import deque
 
 import duckdb
 
-from graphfarm_drone.stage.edges import BATCH_ROWS, Packing
+from graphfarm_drone.stage.edges import BATCH_ROWS, Packing, source_in
 from graphfarm_drone.stage.steps import Step, StepError
 from graphfarm_drone.stage.views import View
 from graphfarm_drone.stage.wording import excerpt, explain, is_out_of_memory
@@ -19,6 +19,9 @@ class Inquiry:
 
     def blame(self, error: Exception, node: str, view: View) -> StepError:
         """`node` was reading `view`."""
+        for part in view.tree():
+            if part.node and (source := source_in(part.sql)) and source.error:
+                return StepError(part.node, str(source.error))
         text = excerpt(error)
         pointed_at = {part.node for part in view.tree() if part.node and text and text in part.sql}
         if len(pointed_at) == 1:
@@ -45,7 +48,7 @@ class Inquiry:
         while inputs:
             view = inputs.pop()
             assert view.node
-            if any(part.is_stream for part in view.tree()):
+            if any(part.is_stream or source_in(part.sql) for part in view.tree()):
                 unproven.append(view.node)
                 inputs += _inputs(view, view.node)
             elif failure := self._failure(view.node, view):

@@ -8,6 +8,8 @@ import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast as assume
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import duckdb
 import pyarrow as pa
@@ -17,7 +19,7 @@ from duckdb.sqltypes import DuckDBPyType
 from graphfarm_drone.stage.views import Columns, typed_null
 from graphfarm_nodes.datatypes import cast
 from graphfarm_nodes.demand import Demand
-from graphfarm_nodes.query import literal, quote
+from graphfarm_nodes.query import HIDDEN, literal, quote
 
 BATCH_ROWS = 16_384
 _COLUMNS = b"graphfarm.columns"
@@ -106,6 +108,20 @@ class Stream(ArrowScanSource):
         except Exception as error:
             self.error = error
             raise
+
+
+_sources: WeakValueDictionary[str, Stream] = WeakValueDictionary()
+
+
+def register_source(stream: Stream, db: duckdb.DuckDBPyConnection) -> str:
+    """Returns the name of a table, for a stream that a `read` makes itself."""
+    _sources[table := f"{HIDDEN}{uuid4().hex}"] = stream
+    db.register(table, stream)
+    return table
+
+
+def source_in(select: str) -> Stream | None:
+    return next((stream for table, stream in _sources.items() if table in select), None)
 
 
 def _carried(name: str, datatype: str) -> str:

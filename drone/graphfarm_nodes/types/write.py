@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from graphfarm_nodes.database import Database
+from graphfarm_nodes.database import Database, TableName
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import FileNode
 
@@ -16,10 +16,11 @@ class Write(FileNode):
     a workbook, text is never a formula, and a number with more digits than Excel keeps is written as text.
 
     With `partitionBy`, the path is a folder, in which each write replaces the files of the one before.
+
+    With `database`, the rows go to a PostgreSQL table in one transaction. See [PostgreSQL](postgresql.md).
     """
 
     is_sink: ClassVar = True
-    alternatives: ClassVar = (("database", "table", "mode"),)
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "date_format": ("csv", "jsonl"),
@@ -36,9 +37,12 @@ class Write(FileNode):
         [], description="Columns whose values become folders, such as `day=2027-01-01`, with one file in each."
     )
     database: Database | None = Field(None, description="A PostgreSQL database, in place of `path`.")
-    table: str | None = Field(None, description="For `database`: `name` or `schema.name`.")
+    table: str | None = Field(None, description="For `database`: `name` or `schema.name`. A missing one is created.")
     mode: Literal["append", "replace", "upsert"] | None = Field(
         None, description="For `database`: what becomes of the rows that the table has."
+    )
+    keys: list[str] = Field(
+        [], description="For `upsert`: the columns that identify a row. By default, the primary key."
     )
 
     @model_validator(mode="after")
@@ -50,7 +54,15 @@ class Write(FileNode):
                 raise ValueError(str(error)) from None
         if self.sheet and "${" not in self.sheet and not re.fullmatch(r"[^\\/*?:\[\]]{1,31}", self.sheet):
             raise ValueError("a sheet's name has at most 31 characters, and none of \\ / * ? : [ ]")
+        if self.table and "${" not in self.table:
+            TableName.parse(self.table)
+        if self.keys and self.mode in ("append", "replace"):
+            raise ValueError(f"keys is a setting for upsert, not for {self.mode}")
         return self
+
+    @property
+    def alternatives(self) -> Sequence[Sequence[str]]:  # type: ignore[override]
+        return [("database", "table", "mode", *self.model_fields_set & {"keys"})]
 
     @property
     def ports(self) -> Sequence[str]:

@@ -1,0 +1,1 @@
+"""PostgreSQL, through ADBC. Only the tasks that use a database import it."""
