@@ -1,6 +1,7 @@
 """The settings that `read` and `write` share, and what a file's name says about its content."""
 
 import codecs
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import ClassVar, Literal, Self
@@ -43,8 +44,26 @@ def extension_of(path: str | PurePath) -> str:
     return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
 
 
+def is_s3(path: str) -> bool:
+    return path.startswith("s3://")
+
+
 def relative_path_use(path: str) -> str | None:
-    return f"'{path}' is a relative path" if path and not path.startswith(("/", "s3://")) else None
+    return f"'{path}' is a relative path" if path and not (path.startswith("/") or is_s3(path)) else None
+
+
+def valid_path(path: str) -> str:
+    """Raises ValueError for any URL but a plain one of S3."""
+    if not is_s3(path):
+        if "://" in path:
+            raise ValueError("expected a path on the volume, or one that starts with s3://")
+        return path
+    bucket, *names = path.removeprefix("s3://").split("/")
+    if not re.fullmatch(r"([\w.-]|\$\{[^}]*\})+", bucket, re.ASCII) or bucket.startswith("."):
+        raise ValueError("expected a bucket's name after s3://; keys and the endpoint go in AWS_* variables")
+    if {".", ".."} & set(names) or "" in names[:-1]:
+        raise ValueError("a path in S3 cannot have '.', '..' or an empty name between its slashes")
+    return path
 
 
 class FileNode(NodeType):
@@ -57,7 +76,7 @@ class FileNode(NodeType):
 
     alternatives: ClassVar[Sequence[Sequence[str]]]  # sets of settings that stand in place of all those for files
 
-    path: FilePath = Field("", description="A relative path starts at the Graph's volume.")
+    path: FilePath = Field("", description="A relative path starts at the Graph's volume. `s3://bucket/key` is in S3.")
     format: Format | None = Field(
         None, description="By default, the extension says. Text files that end in `.gz` or `.zst` are compressed."
     )
@@ -84,10 +103,8 @@ class FileNode(NodeType):
 
     @field_validator("path")
     @classmethod
-    def _path_is_local(cls, path: str) -> str:
-        if "://" in path:
-            raise ValueError("expected a path on the volume, not a URL")
-        return path
+    def _path_is_valid(cls, path: str) -> str:
+        return valid_path(path)
 
     @field_validator("delimiter")
     @classmethod

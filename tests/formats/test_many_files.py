@@ -137,7 +137,7 @@ def test_allow_empty(folder):
         {"path": "a.parquet.gz"},
         {"path": "a.csv", "encoding": "klingon"},
         {"path": "a.csv", "delimiter": '"'},
-        {"path": "s3://bucket/a.csv"},
+        {"path": "gs://bucket/a.csv"},
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings):

@@ -25,7 +25,7 @@ _BUCKET = "data"
 class S3Server:
     env: dict[str, str]
     client: Any
-    bucket: str = _BUCKET  # a second one would take no object in the server's first 15 seconds
+    bucket: str = _BUCKET
 
     def new_folder(self):
         """A URL of its own for a test, without a slash at its end."""
@@ -38,6 +38,13 @@ def s3_server(address="127.0.0.1", prefix=()):
 
     `client` then reaches it through a relay on loopback, while `env` names `address`.
     """
+    with starting_s3_server(address, prefix) as when_ready:
+        yield when_ready()
+
+
+@contextmanager
+def starting_s3_server(address="127.0.0.1", prefix=()):
+    """Gives a function that waits for it. That takes up to 15 seconds, for which SeaweedFS holds back writes."""
     key, secret = secrets.token_hex(8), secrets.token_hex(16)
     listeners = [f"{part}.port{kind}" for part in _PARTS for kind in ("", ".grpc")]
     relay_port, *numbers = _free_ports(1 + len(listeners))
@@ -82,9 +89,13 @@ def s3_server(address="127.0.0.1", prefix=()):
         if prefix:
             relay = ["socat", f"TCP-LISTEN:{relay_port},bind=127.0.0.1,fork,nodelay", f"UNIX:{folder / 's3.sock'}"]
             stack.enter_context(_running(relay, folder / "relay.log"))
-        eventually(lambda: server.poll() is not None or _stores(client), every=0.05)
-        assert server.poll() is None, (folder / "log").read_text()
-        yield S3Server(env, client)
+
+        def when_ready():
+            eventually(lambda: server.poll() is not None or _stores(client), every=0.05)
+            assert server.poll() is None, (folder / "log").read_text()
+            return S3Server(env, client)
+
+        yield when_ready
 
 
 @contextmanager
@@ -109,6 +120,7 @@ def _stores(client):
     with suppress(BotoCoreError, ClientError):
         if not client.list_buckets()["Buckets"]:
             client.create_bucket(Bucket=_BUCKET)
-        client.put_object(Bucket=_BUCKET, Key="ready", Body=b"ready")
+        for _ in range(2):  # the very first is not held back
+            client.put_object(Bucket=_BUCKET, Key="ready", Body=b"ready")
         return client.delete_object(Bucket=_BUCKET, Key="ready")
     return False

@@ -1,6 +1,6 @@
 """Parquet and Arrow, whose files carry their own types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import duckdb
@@ -19,9 +19,29 @@ _ARROW_FILE = b"ARROW1"
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace, *, is_shared: bool) -> Table:
+ReadParquet = Callable[[Sequence[File], int, Mapping[str, str], bool], str]
+
+
+def read_parquet(
+    files: Sequence[File], first: int, schema: Mapping[str, str], has_row_numbers: bool, rows: range | None = None
+) -> str:
+    """A table of files that are alike and start at the given place, or of some rows of one file."""
+    row = f", file_row_number AS {ROW_IN_FILE}" if has_row_numbers else ""
+    some = f" WHERE file_row_number >= {rows.start} AND file_row_number < {rows.stop}" if rows else ""
+    return f"(SELECT *, {file_number(first, len(files))} AS {FILE}{row} FROM {_parquet(files)}{some})"
+
+
+def load(
+    files: Sequence[File],
+    wishes: Wishes,
+    rejects: Rejects,
+    workspace: Workspace,
+    *,
+    is_shared: bool,
+    read_parquet: ReadParquet = read_parquet,
+) -> Table:
     """Parquet is not read here, but by the query that the table becomes a part of."""
-    relations = list(_relations(files, wishes, workspace, is_shared))
+    relations = list(_relations(files, wishes, workspace, is_shared, read_parquet))
     source, datatypes = relations[0].table, relations[0].columns
     if len(relations) > 1:
         source = f"({Union().query(relations, ['out']).ports['out']})"
@@ -46,15 +66,17 @@ def load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Wor
                 Reject(files[number].name, None, name, f"{shown(value)} {inference.why_not(value, hints)}", raw)
             )
     source = f"(FROM {source} WHERE NOT ({' OR '.join(misfits.values())}))" if misfits else source
-    return Table(source, columns, [_rows(file, workspace) for file in files] if ROW_IN_FILE in datatypes else None)
+    return Table(source, columns, [count_rows(file, workspace) for file in files] if ROW_IN_FILE in datatypes else None)
 
 
-def _rows(file: File, workspace: Workspace) -> int:
+def count_rows(file: File, workspace: Workspace) -> int:
     [(rows,)] = workspace.db.execute(f"SELECT count(*) FROM {_parquet([file])}").fetchall()
     return int(rows)
 
 
-def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace, is_shared: bool) -> Iterator[Relation]:
+def _relations(
+    files: Sequence[File], wishes: Wishes, workspace: Workspace, is_shared: bool, read: ReadParquet
+) -> Iterator[Relation]:
     """DuckDB would cast every file to the types of the first, so it gets only runs of files that are alike."""
     selects = [
         _parquet([file]) if wishes.settings.format_of(file.name) == "parquet" else _arrow(file, wishes, workspace)
@@ -65,7 +87,7 @@ def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace, is_s
         select.startswith("read_parquet") and "file_row_number" not in map(str.lower, schema)
         for select, schema in zip(selects, schemas, strict=True)
     )
-    row, row_type = (f", file_row_number AS {ROW_IN_FILE}", {ROW_IN_FILE: "BIGINT"}) if has_row_numbers else ("", {})
+    row_type = {ROW_IN_FILE: "BIGINT"} if has_row_numbers else {}
 
     def kind(number: int) -> object:
         hides_place = "file_index" in map(str.lower, schemas[number])
@@ -74,9 +96,11 @@ def _relations(files: Sequence[File], wishes: Wishes, workspace: Workspace, is_s
         )
 
     for _, run in groupby(range(len(files)), kind):
-        first, *others = numbers = list(run)
-        source = _parquet([files[number] for number in numbers]) if others else selects[first]
-        select = f"(SELECT *, {file_number(first, len(numbers))} AS {FILE}{row} FROM {source})"
+        first, *others = run
+        if selects[first].startswith("read_parquet"):
+            select = read(files[first : first + 1 + len(others)], first, schemas[first], has_row_numbers)
+        else:
+            select = f"(SELECT *, {first} AS {FILE} FROM {selects[first]})"
         yield Relation(files[first].name, select, {**schemas[first], FILE: "INTEGER", **row_type})
 
 

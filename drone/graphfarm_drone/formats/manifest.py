@@ -31,9 +31,17 @@ class Manifest:
     @staticmethod
     def of(folder: Path) -> "Manifest | None":
         try:
-            return Manifest(**json.loads((folder / NAME).read_bytes()))
+            return Manifest.parse((folder / NAME).read_bytes())
         except FileNotFoundError:
             return None
 
+    @staticmethod
+    def parse(text: str | bytes) -> "Manifest":
+        return Manifest(**json.loads(text))
+
+    @property
+    def text(self) -> str:
+        return json.dumps(asdict(self))
+
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self)))
+        path.write_text(self.text)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from graphfarm_drone.formats import columnar, finding
 from graphfarm_drone.formats.columns import Table, Wishes
 from graphfarm_drone.formats.delimited import Delimited
-from graphfarm_drone.formats.finding import File
+from graphfarm_drone.formats.finding import File, Selection
 from graphfarm_drone.formats.jsonl import JsonLines
 from graphfarm_drone.formats.loading import Loader
 from graphfarm_drone.formats.rejects import Rejects, place, shown
@@ -17,13 +17,19 @@ from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import OUTER, PAIRED, Demand
 from graphfarm_nodes.errors import NodeError
+from graphfarm_nodes.files import is_s3
 from graphfarm_nodes.query import Query, quote
 from graphfarm_nodes.splitting import WHOLE, Partition
 from graphfarm_nodes.types.read import Read
 
 
 def scan(
-    settings: Read, demand: Demand, ports: Sequence[str], workspace: Workspace, partition: Partition = WHOLE
+    settings: Read,
+    demand: Demand,
+    ports: Sequence[str],
+    workspace: Workspace,
+    partition: Partition = WHOLE,
+    selection: Selection | None = None,
 ) -> Query:
     """Whatever is wrong with the text of a file is raised here, and not by the query.
 
@@ -31,34 +37,39 @@ def scan(
     A partition looks at all that decides the types, and then keeps its share of the rows. The first has the rejects.
     """
     wishes, rejects = Wishes(settings, demand, workspace.db), Rejects(settings.max_rejects)
+    selection = selection or Selection(settings.path, workspace)
+    files = selection.files()
     try:
-        files = finding.find(settings.path, workspace.data)
-        if not files and not settings.allow_empty:
-            raise NodeError(finding.why_not_found(settings.path, workspace.data))
-        table = _load(files, wishes, rejects, workspace, partition) if files else None
+        table = _load(files, wishes, rejects, selection, partition) if files else None
     except OSError as error:
-        name = str(error.filename or settings.path).removeprefix(f"{workspace.data}/")
-        raise NodeError(f"cannot read '{name}': {error.strerror or error}") from None
+        raise finding.unreadable(error, settings.path, workspace) from None
     if table and table.columns:
         share = "" if partition == WHOLE else rows_clause(table, partition, workspace)
         selects = {"out": f"{_select(table, files, wishes, demand, workspace)} {share}"}
-    elif settings.allow_empty:
-        selects = {"out": _no_rows(wishes, demand)}
-    else:
+        selection.note_columns(selects["out"], demand)
+    elif (known := selection.last_columns()) or settings.allow_empty:
+        selects = {"out": _no_rows(known, wishes, demand)}
+    elif files:
         raise NodeError(f"'{settings.path}' is empty; set allowEmpty if that may be")
+    else:
+        raise NodeError(finding.why_not_found(settings.path, workspace))
     if "rejects" in ports or settings.max_rejects:
         selects["rejects"] = no_rejects(workspace) if partition.number else rejects.select(workspace)
     return Query(selects)
 
 
-def try_share(settings: Read, demand: Demand, partition: Partition, workspace: Workspace) -> str | None:
+def try_share(
+    settings: Read, demand: Demand, partition: Partition, workspace: Workspace, selection: Selection | None = None
+) -> str | None:
     """A SELECT of one partition's lines of text. It holds only if every partition finds one; otherwise `scan`."""
+    selection = selection or Selection(settings.path, workspace)
     with suppress(NodeError, OSError):  # `scan` will say what is wrong
-        wishes, files = Wishes(settings, demand, workspace.db), finding.find(settings.path, workspace.data)
+        wishes, files = Wishes(settings, demand, workspace.db), selection.files()
         if files and all(settings.format_of(file.name) in ("csv", "jsonl") for file in files):
-            loader = Loader([_open(file, settings, workspace) for file in files], wishes, Rejects(0), workspace)
+            loader = Loader(_sources(files, settings, workspace), wishes, Rejects(0), workspace)
             if (table := loader.load_share(partition)) and table.columns:
-                return _select(table, files, wishes, demand, workspace)
+                selection.note_columns(select := _select(table, files, wishes, demand, workspace), demand)
+                return select
     return None
 
 
@@ -66,14 +77,27 @@ def no_rejects(workspace: Workspace) -> str:
     return Rejects(0).select(workspace)
 
 
-def _load(files: Sequence[File], wishes: Wishes, rejects: Rejects, workspace: Workspace, partition: Partition) -> Table:
+def _load(files: Sequence[File], wishes: Wishes, rejects: Rejects, selection: Selection, partition: Partition) -> Table:
+    workspace = selection.workspace
     typed = [file for file in files if wishes.settings.format_of(file.name) in ("parquet", "arrow")]
     if len(typed) == len(files):
+        if is_s3(wishes.settings.path):
+            from graphfarm_drone.s3.columnar import load
+
+            return load(files, wishes, rejects, selection, partition)
         return columnar.load(files, wishes, rejects, workspace, is_shared=partition != WHOLE)
     if typed:
         other = next(file for file in files if file not in typed)
         raise NodeError(f"'{typed[0].name}' and '{other.name}' cannot be read as one; choose one kind with a glob")
-    return Loader([_open(file, wishes.settings, workspace) for file in files], wishes, rejects, workspace).load()
+    return Loader(_sources(files, wishes.settings, workspace), wishes, rejects, workspace).load()
+
+
+def _sources(files: Sequence[File], settings: Read, workspace: Workspace) -> list[Source]:
+    if is_s3(settings.path):
+        from graphfarm_drone.s3.fetching import whole_copies
+
+        files = whole_copies(files, workspace)
+    return [_open(file, settings, workspace) for file in files]
 
 
 def _open(file: File, settings: Read, workspace: Workspace) -> Source:
@@ -120,12 +144,15 @@ def _partition_column(key: str, files: Sequence[File], wishes: Wishes, workspace
     return reading.value or text
 
 
-def _no_rows(wishes: Wishes, demand: Demand) -> str:
-    """With no file to tell, the columns are those that the settings and the graph speak of."""
+def _no_rows(known: Mapping[str, str], wishes: Wishes, demand: Demand) -> str:
+    """With no file to tell, the columns are the known ones, or else those that the settings and the graph speak of."""
     settings = wishes.settings
-    columns = {name: f"CAST(NULL AS {wishes.hints(name).declared})" for name in settings.types}
-    if settings.filename_column:
-        columns[settings.filename_column] = "CAST(NULL AS VARCHAR)"
+    names = [*known, *(name for name in settings.types if not _find(name, known))]
+    columns = {name: f"CAST(NULL AS {wishes.hints(name).declared or known[name]})" for name in names}
+    if name := settings.filename_column:
+        columns[_find(name, columns) or name] = "CAST(NULL AS VARCHAR)"
+    if known:
+        return f"SELECT {_items(columns)} LIMIT 0"
     if not demand.has(PAIRED):
         names = sorted(demand.columns or demand.interpreted)
         columns |= {name: "NULL" for name in names if not _find(name, columns)}

@@ -83,7 +83,7 @@ class TextSource(Source):
         """Equal for files that DuckDB can parse in one call, and None if it cannot parse this one."""
         self.path = file.path
         """The text in UTF-8, uncompressed, as DuckDB needs it to read in parallel."""
-        if compression := compression_of(file.path):
+        if compression := compression_of(file.name):
             import pyarrow as pa
 
             self.path = workspace.new_folder() / "uncompressed"

@@ -1,14 +1,18 @@
-"""Writes rows to one file, in any format."""
+"""Writes rows to one file or pipe, in any format."""
 
 import json
 import re
+import shutil
 from collections.abc import Callable
+from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO
 
 import duckdb
 
 from graphfarm_drone.formats.columns import first_line
+from graphfarm_drone.formats.pipes import piped
 from graphfarm_drone.formats.rejects import place
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import MOST_DIGITS, cast, family, is_float
@@ -132,25 +136,25 @@ def _copy(select: str, path: Path, options: str, workspace: Workspace) -> int:
 
 def _write_text(settings: Write, select: str, path: Path, options: str, workspace: Workspace) -> int:
     compression = compression_of(settings.path)
-    if settings.is_utf8:
+    if settings.is_utf8 and not (compression and path.is_fifo()):  # DuckDB would not compress what goes into a pipe
         return _copy(select, path, f"{options}, COMPRESSION {compression or 'uncompressed'}", workspace)
     import pyarrow as pa
 
-    plain = workspace.new_folder() / "utf8"
-    count = _copy(select, plain, options, workspace)
-    with (
-        plain.open(encoding="utf-8", newline="") as text,
-        TextIOWrapper(pa.output_stream(path, compression), encoding=settings.encoding, newline="") as recoded,
-    ):
-        for number, line in enumerate(text, 1):
+    with path.open("wb") as file, pa.output_stream(file, compression) as packed:
+        pass_on = shutil.copyfileobj if settings.is_utf8 else partial(_recode, settings)
+        count, _ = piped(lambda pipe: _copy(select, pipe, options, workspace), lambda plain: pass_on(plain, packed))
+    return count
+
+
+def _recode(settings: Write, plain: BinaryIO, target: BinaryIO) -> None:
+    with TextIOWrapper(target, encoding=settings.encoding, newline="") as recoded:
+        for number, line in enumerate(TextIOWrapper(plain, encoding="utf-8", newline=""), 1):
             try:
                 recoded.write(line)
             except UnicodeEncodeError as error:
                 raise NodeError(
                     f"{place(settings.path, number)}: the encoding {settings.encoding} has no {line[error.start]!r}"
                 ) from None
-    plain.unlink()
-    return count
 
 
 def _write_arrow(settings: Write, select: str, path: Path, workspace: Workspace) -> int:
@@ -160,7 +164,7 @@ def _write_arrow(settings: Write, select: str, path: Path, workspace: Workspace)
     is_stream = extension_of(settings.path) not in (".arrow", ".feather") and not settings.partition_by
     reader = workspace.db.sql(select).to_arrow_reader(_BATCH_ROWS)
     count = 0
-    with (pa.ipc.new_stream if is_stream else pa.ipc.new_file)(str(path), reader.schema) as writer:
+    with path.open("wb") as file, (pa.ipc.new_stream if is_stream else pa.ipc.new_file)(file, reader.schema) as writer:
         for batch in reader:
             writer.write_batch(batch)
             count += batch.num_rows

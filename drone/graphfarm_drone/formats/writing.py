@@ -25,7 +25,7 @@ def stage(settings: Write, select: str, staged: Path, workspace: Workspace) -> i
     try:
         if settings.partition_by:
             shutil.rmtree(staged, ignore_errors=True)
-            count = _write_partitions(settings, rows, staged, workspace)
+            count = write_partitions(settings, rows, staged, workspace)
         else:
             count = writers.write(settings, rows, staged, workspace)
         for path in (*staged.rglob("*"), staged, staged.parent):
@@ -37,7 +37,7 @@ def stage(settings: Write, select: str, staged: Path, workspace: Workspace) -> i
     return count
 
 
-def _write_partitions(settings: Write, rows: Relation, staged: Path, workspace: Workspace) -> int:
+def write_partitions(settings: Write, rows: Relation, staged: Path, workspace: Workspace) -> int:
     """In folders named `column=value`, as Hive, Spark and pyarrow have them. Those columns are not in the files."""
     keys = _keys(settings, rows)
     others = {name: datatype for name, datatype in rows.columns.items() if name not in keys}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import (
     BotoCoreError,
@@ -16,6 +16,7 @@ from botocore.exceptions import (
     IncompleteReadError,
     NoCredentialsError,
 )
+from botocore.loaders import create_loader
 
 from graphfarm_nodes.errors import NodeError
 
@@ -25,7 +26,10 @@ _CONFIG = Config(
     read_timeout=30,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=2 * THREADS,
+    request_checksum_calculation="when_required",  # not every server knows the newer checksums
+    response_checksum_validation="when_required",
 )
+_MODELS = create_loader()  # of the services: most of the cost of a client, and the same for all
 _SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _PROBLEMS = {
     "InvalidAccessKeyId": "the server does not know the key; check AWS_ACCESS_KEY_ID",
@@ -33,12 +37,15 @@ _PROBLEMS = {
     "ExpiredToken": "AWS_SESSION_TOKEN has expired",
     "InvalidToken": "AWS_SESSION_TOKEN is wrong",
     "AccessDenied": "access is denied; check the key and its permissions",
-    "403": "access is denied; check the key and its permissions",
     "NoSuchBucket": "the bucket does not exist",
     "NoSuchKey": "it does not exist",
-    "404": "it does not exist",
+    "NoSuchUpload": "what it had uploaded has been removed",
     "PreconditionFailed": "it was replaced while it was being read; run again",
 }
+
+
+class _SettingError(BotoCoreError):  # type: ignore[misc]
+    fmt = "{problem}"
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -47,14 +54,17 @@ def split_url(url: str) -> tuple[str, str]:
     return bucket, key
 
 
-def new_client(session: boto3.Session | None = None) -> Any:
+def new_client(session: Any = None) -> Any:
     """Call it within `plain_errors`."""
-    return (session or boto3.Session()).client("s3", config=_CONFIG)
+    try:
+        return (session or _new_session()).create_client("s3", config=_CONFIG)
+    except ValueError as error:
+        raise _SettingError(problem=f"check AWS_ENDPOINT_URL and AWS_REGION ({error})") from None
 
 
 def storage_options() -> dict[str, str]:
     """The same keys, region and endpoint as `new_client` has, for deltalake. Call it within `plain_errors`."""
-    session = boto3.Session()
+    session = _new_session()
     if (credentials := session.get_credentials()) is None:
         raise NoCredentialsError
     keys, meta = credentials.get_frozen_credentials(), new_client(session).meta
@@ -87,6 +97,17 @@ def without_secrets(text: str) -> str:
     for secret in filter(None, map(os.environ.get, _SECRETS)):
         text = text.replace(secret, "***")
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+def _new_session() -> Any:
+    for name in _SECRETS:  # it would be refused as a header, by an error that quotes it
+        if re.search(r"[^!-~]", os.environ.get(name, "")):
+            raise _SettingError(problem=f"{name} has a space or a line break in it, or a character that no key has")
+    session = botocore.session.Session()
+    session.register_component("data_loader", _MODELS)
+    if region := os.environ.get("AWS_REGION"):  # botocore by itself knows only AWS_DEFAULT_REGION
+        session.set_config_variable("region", region)
+    return session
 
 
 def _problem(error: Exception) -> str:

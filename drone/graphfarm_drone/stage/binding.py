@@ -9,6 +9,7 @@ from itertools import count
 import duckdb
 
 from graphfarm_drone import formats
+from graphfarm_drone.incremental import selection_of
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage import edges
 from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
@@ -123,7 +124,9 @@ class Binder:
                 rejects = formats.no_rejects(self._workspace)
                 query = Query({"out": scan(step.type, step.parameters, self._workspace), "rejects": rejects})
             else:
-                query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition)
+                selection = selection_of(step.name, step.type, self._workspace)
+                query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition, selection)
+                self.streams += selection.streams
             if "rejects" in query.ports:
                 self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
             return query

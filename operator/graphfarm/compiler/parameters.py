@@ -10,6 +10,7 @@ from graphfarm.api.problems import ManifestError, Place, Problem, retyped_by_yam
 from graphfarm_nodes import syntax
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.errors import NodeError, did_you_mean
+from graphfarm_nodes.files import is_s3
 from graphfarm_nodes.settings import Clause, Text
 
 _TEMPLATE = re.compile(r"\$\$\{|\$\{([^}]*)\}")
@@ -67,12 +68,16 @@ def _fill_value(value: Any, mark: Clause | Text | None, values: Mapping[str, str
     try:
         if isinstance(mark, Clause):
             return syntax.parse(mark, value).with_values(values)
-        filled = _TEMPLATE.sub(lambda found: _value_of(found[1], values), value)
-        if mark is Text.PATH and _climbs(filled) != _climbs(value):
+        filled = _fill_text(value, values)
+        if mark is Text.PATH and (_climbs(filled) != _climbs(value) or "/" in _fill_text(_bucket(value), values)):
             raise NodeError(f"a parameter may not lead out of its folder, but it makes the path '{filled}'")
     except NodeError as error:
         raise ManifestError(Problem(place, str(error))) from None
     return filled
+
+
+def _fill_text(text: str, values: Mapping[str, str]) -> str:
+    return _TEMPLATE.sub(lambda found: _value_of(found[1], values), text)
 
 
 def _value_of(name: str | None, values: Mapping[str, str]) -> str:
@@ -83,5 +88,9 @@ def _value_of(name: str | None, values: Mapping[str, str]) -> str:
     return values[name]
 
 
-def _climbs(path: str) -> tuple[bool, int]:
-    return path.startswith("/"), PurePosixPath(path).parts.count("..")
+def _climbs(path: str) -> tuple[bool, bool, int]:
+    return path.startswith("/"), is_s3(path), PurePosixPath(path).parts.count("..")
+
+
+def _bucket(path: str) -> str:
+    return path.split("/")[2] if is_s3(path) else ""
