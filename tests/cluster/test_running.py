@@ -66,7 +66,7 @@ def test_records_cross_between_servers(cluster, space, tables, q3_answer):
         for family in text_string_to_metric_families(cluster.metrics())
         for sample in family.samples
         if sample.name == "graphfarm_node_fetched_bytes_total"
-        and (sample.labels["namespace"], sample.labels["node"]) == (space.name, "unshipped")
+        and (sample.labels["graph_namespace"], sample.labels["graph_node"]) == (space.name, "unshipped")
     ]
     assert fetched > 8 * node_of(status, "lineitem")["rows"] == 8 * 6_001_215
 

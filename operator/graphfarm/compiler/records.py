@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Problem
@@ -32,6 +33,6 @@ def pointers(nodes: Sequence[Step], steps: Sequence[Step], graph: GraphSpec) -> 
         message = "each run starts from what the one before has left, so maxConcurrentRuns must be 1"
         raise ManifestError(Problem(("spec", "maxConcurrentRuns"), message, remembering[0].name))
     return [
-        Step(f"{node.name}:pointer", Pointer.model_construct(of=node.type), (), ends, node.overrides, {})
+        Step(f"{node.name}:pointer", Pointer.model_construct(of=cast("Any", node.type)), (), ends, node.overrides, {})
         for node in remembering
     ]

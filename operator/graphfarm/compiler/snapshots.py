@@ -15,6 +15,7 @@ from graphfarm.compiler.plan import Plan
 Object = dict[str, Any]
 
 _LARGEST = 600_000  # bytes, which leaves the rest of a run's status room in its object
+_STATUS_ROOM = 1_150_000  # of the object's 1.5 MiB; messages, logs and edges have caps of their own
 
 
 class Library(Mapping[str, GraphSpec]):
@@ -48,10 +49,14 @@ class Library(Mapping[str, GraphSpec]):
             _require_no_volume(plan)
         return plan
 
-    def snapshot(self) -> str:
+    def snapshot(self, plan: Plan) -> str:
         used = json.dumps({name: self._specs[name] for name in self._graphs}, sort_keys=True)
         if len(snapshot := b64encode(zlib.compress(used.encode())).decode()) > _LARGEST:
             raise ManifestError(Problem((), f"with its composites it compresses to more than {_LARGEST:,} bytes"))
+        if len(snapshot) + _status_bytes(plan) > _STATUS_ROOM:
+            raise ManifestError(
+                Problem((), "its runs' status would be too large to store; use fewer nodes, or shorter names")
+            )
         return snapshot
 
 
@@ -64,6 +69,16 @@ def specs_in(snapshot: str) -> dict[str, Object]:
 def thaw(snapshot: str, name: str, parameters: frozenset[tuple[str, str]]) -> tuple[GraphSpec, Plan]:
     library = Library(specs_in(snapshot))
     return library[name], library.compile(name, dict(parameters))
+
+
+def _status_bytes(plan: Plan) -> int:
+    """About the most that the entries for its nodes, regions, stages and outputs take."""
+    return (
+        sum(150 + len(step.name) for step in plan.steps)
+        + sum(120 + len(region.name) for region in plan.regions)
+        + sum(25 + len(stage.name) for stage in plan.stages)
+        + sum(130 + len(stage.output) + (len(stage.root.type.target) or 250) for stage in plan.stages if stage.output)
+    )
 
 
 def _require_no_volume(plan: Plan) -> None:

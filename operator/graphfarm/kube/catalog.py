@@ -64,8 +64,7 @@ def _examine(specs: Mapping[str, Object], name: str, parameters: Mapping[str, st
     try:
         if name not in library:
             raise MissingGraphError(Problem(("spec", "graph"), f"unknown Graph '{name}'{did_you_mean(name, specs)}"))
-        library.compile(name, parameters)
-        snapshot = library.snapshot()
+        snapshot = library.snapshot(library.compile(name, parameters))
     except ManifestError as problem:
         error = problem
     return Verdict(
