@@ -36,13 +36,12 @@ def large():
 
 def run_of(resource, name, phase, nodes=(), **status):
     library, graph_name = Library({resource["metadata"]["name"]: resource["spec"]}), resource["metadata"]["name"]
-    library.compile(graph_name, {})
     made = run(name, graph_name)
     made["metadata"]["creationTimestamp"] = "2027-01-01T03:00:00Z"
     times = {"startedAt": "2027-01-01T03:00:01Z"} | (
         {} if phase == "Running" else {"finishedAt": "2027-01-01T03:01:06Z"}
     )
-    ledger = {"snapshot": library.snapshot()}
+    ledger = {"snapshot": library.snapshot(library.compile(graph_name, {}))}
     return made | {"status": {"phase": phase, "nodes": list(nodes), "ledger": ledger} | times | status}
 
 

@@ -46,12 +46,13 @@ class ManifestView:
     def picture(self, name: str) -> Json:
         graph, problem = self._graph(name)
         last = last_status(self._folder(graph), name) or GraphRunStatus()
+        own = [line for line in (problem or "").splitlines() if line.startswith(f"{graph.file}:")]
         return picture(graph.plan, None, [output for output in last.outputs if output.is_kept]) | {
             "name": name,
             "parameters": graph.parameters,
             "keptAt": last.finished_at,
             "problem": problem,
-            "accused": accused(problem or ""),
+            "accused": accused("\n".join(own)),
         }
 
     def kept(self, name: str, output: str) -> Json:

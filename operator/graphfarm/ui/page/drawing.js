@@ -5,6 +5,7 @@ import { bytes, count, joined, rate } from "./format.js";
 import { arrange, CARD, isWide } from "./layout.js";
 import * as viewport from "./viewport.js";
 
+const TAIL = 7; // characters of a long name that stay in sight, since names often differ only there
 const HALO = 7; // how far a stage reaches beyond its cards
 
 const world = byId("world");
@@ -149,9 +150,10 @@ function paintCard(node, producers) {
   const tag = (text, kind) => text && html("span", { class: `tag ${kind}` }, text);
   const isCounted = node.rows !== undefined && node.phase !== "Failed" && !producers.has(node.name);
   const detail = isCounted ? count(node.rows, "row") : node.summary;
+  const title = html("b", {}, html("span", {}, node.name.slice(0, -TAIL)), node.name.slice(-TAIL));
   fill(
     element,
-    html("span", { class: "name" }, node.phase && mark(node.phase), html("b", {}, node.name)),
+    html("span", { class: "name" }, node.phase && mark(node.phase), title),
     html("span", { class: "detail" }, html("em", {}, node.type), " ", detail),
     html(
       "span",
