@@ -33,10 +33,8 @@ _SETTINGS = (
 )
 _BATCH_BYTES = 2 * 2**20
 _FIELDS = (b"PG_DIAG_MESSAGE_PRIMARY", b"PG_DIAG_MESSAGE_DETAIL", b"PG_DIAG_MESSAGE_HINT")
-_DRIVER_PREFIX = re.compile(r"^[A-Z_]+: (\[libpq\] )?(Failed to connect: )?")
-_LOST = re.compile(
-    r"server closed the connection|could not (receive|send) data|no connection to|connection not open|SSL"
-)
+_DRIVER_PREFIX = re.compile(r"^([A-Z_]+: )?(\[libpq\] )?(Failed to connect: |Execution error \[\w+\]: (ERROR: )?)?")
+_LOST = re.compile(r"FATAL:|closed the connection|could not (receive|send) data|no connection to|SSL |PQ\w+CopyData")
 _LONGEST_MESSAGE = 600
 
 
@@ -132,10 +130,10 @@ def _connect(variable: str) -> dbapi.Connection:
 def _explaining() -> Iterator[None]:
     try:
         yield
-    except dbapi.Error as error:
-        details, code = dict(error.details or ()), error.sqlstate or ""
+    except (dbapi.Error, pa.ArrowException, OSError) as error:  # in mid-stream, only the text gets through
+        details, code = dict(getattr(error, "details", None) or ()), getattr(error, "sqlstate", None) or ""
         told = "; ".join(details[field].decode(errors="replace").rstrip(".") for field in _FIELDS if field in details)
         message = " ".join((told or _DRIVER_PREFIX.sub("", str(error)).partition("Query was:")[0]).split())
         if code.startswith(("08", "57P")) or (not code and _LOST.search(message)):
-            message = f"the connection to the database was lost{f': {told}' if told else ''}"
+            message = f"the connection to the database was lost: {message.partition(' This probably means')[0]}"
         raise DatabaseError(message[:_LONGEST_MESSAGE], code) from None

@@ -17,29 +17,28 @@ from graphfarm_nodes.datatypes import MOST_DIGITS
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.types.read import Read
 
+Batches = Iterator[pa.RecordBatch]
+
 _READ_AHEAD_BYTES = 8 * 2**20
 
 
 def scan(settings: Read, parameters: Mapping[str, str], workspace: Workspace) -> str:
-    """Starts the query, and returns a SELECT of its result. The connection lasts until that is read or dropped."""
+    """Starts the query, and returns a SELECT of its result. The connection ends with the result, or with the task."""
     assert settings.database and settings.query
     with ExitStack() as stack:
         reading = stack.enter_context(transaction(settings.database))
         query = bind(settings.query, parameters, reading)
         columns, source = _describe(query, reading)
         schema, batches = reading.stream(f"SELECT {', '.join(column.sent for column in columns)} FROM {source}")
-        batches = _holding(stack.pop_all(), batches, columns)
-    if unscaled := [column for column in columns if column.lacks_scale]:
-        batches = _measured(unscaled, schema, batches, workspace.new_folder() / "result")
-
-    def decode(batch: pa.RecordBatch) -> pa.RecordBatch:
-        return pa.record_batch({column.alias: column.decode(batch) for column in columns})
-
-    stream = edges.Stream(decode(pa.RecordBatch.from_pylist([], schema)).schema, map(decode, batches))
+        batches = _naming_intervals(batches, columns)
+        if unscaled := [column for column in columns if column.lacks_scale]:
+            batches = _measured(unscaled, schema, batches, workspace.new_folder() / "result")
+            stack.close()
+        empty = pa.record_batch([pa.nulls(0, field.type) for field in schema], schema)
+        stream = edges.Stream(_decode(empty, columns).schema, _decoded(batches, columns, stack.pop_all()))
     stream.measure(_READ_AHEAD_BYTES)
-    return (
-        f"SELECT {', '.join(column.received for column in columns)} FROM {edges.register_source(stream, workspace.db)}"
-    )
+    table = edges.register_source(stream, workspace.db)
+    return f"SELECT {', '.join(column.received for column in columns)} FROM {table}"
 
 
 def _describe(query: str, reading: Transaction) -> tuple[list[Column], str]:
@@ -66,12 +65,18 @@ def _describe(query: str, reading: Transaction) -> tuple[list[Column], str]:
     return columns, source
 
 
-def _holding(
-    connection: ExitStack, batches: Iterator[pa.RecordBatch], columns: Sequence[Column]
-) -> Iterator[pa.RecordBatch]:
+def _decode(batch: pa.RecordBatch, columns: Sequence[Column]) -> pa.RecordBatch:
+    return pa.record_batch({column.alias: column.decode(batch) for column in columns})
+
+
+def _decoded(batches: Batches, columns: Sequence[Column], connection: ExitStack) -> Batches:
+    with connection:
+        yield from (_decode(batch, columns) for batch in batches)
+
+
+def _naming_intervals(batches: Batches, columns: Sequence[Column]) -> Batches:
     try:
-        with connection:
-            yield from batches
+        yield from batches
     except DatabaseError as error:
         if "Interval with time value" not in str(error):
             raise
@@ -81,9 +86,7 @@ def _holding(
         ) from None
 
 
-def _measured(
-    columns: Sequence[Column], schema: pa.Schema, batches: Iterator[pa.RecordBatch], file: Path
-) -> Iterator[pa.RecordBatch]:
+def _measured(columns: Sequence[Column], schema: pa.Schema, batches: Batches, file: Path) -> Batches:
     """Only its last value tells what scale a plain numeric needs, so the result waits on the drone's disk."""
     with pa.ipc.new_stream(str(file), schema) as writer:
         for batch in batches:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast as assume
 from uuid import uuid4
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, proxy
 
 import duckdb
 import pyarrow as pa
@@ -116,6 +116,7 @@ _sources: WeakValueDictionary[str, Stream] = WeakValueDictionary()
 def register_source(stream: Stream, db: duckdb.DuckDBPyConnection) -> str:
     """Returns the name of a table, for a stream that a `read` makes itself."""
     _sources[table := f"{HIDDEN}{uuid4().hex}"] = stream
+    stream.obj = proxy(stream)  # without that cycle it goes when `db` closes, and so lets go of what it reads
     db.register(table, stream)
     return table
 
