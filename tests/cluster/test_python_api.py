@@ -14,14 +14,14 @@ from tests.waiting import eventually
 
 @pytest.fixture(scope="module")
 def space(cluster):
-    """One for all these tests, with a single thread that stays warm."""
+    """One for all these tests, so that its drones stay warm."""
     with cluster.space() as opened:
-        opened.farm(1, keepWarm="1m")
+        opened.farm(3, keepWarm="1m")
         yield opened
 
 
 def new_graph(space, name=None):
-    return gf.Graph(name, volume={"claimName": "data"}, farm=space.name)
+    return gf.Graph(name, volume={"claimName": "data"}, farm=space.name, threads=1)
 
 
 def plus_one(space, reference):
@@ -40,11 +40,9 @@ def test_a_chain_resolves_and_its_waiting_runs_hold_no_thread(space):
     second = plus_one(space, first)
     third = plus_one(space, second)
     await_gate(space, "gate")
-    space.farm(3, keepWarm="1m")  # so that there are threads to take
-    eventually(lambda: space.get("farm", space.name).get("status", {}).get("threads") == 3)
     for reader, source in ((second, first), (third, second)):
         eventually(lambda reader=reader, source=source: source.run.name in reader.run.status().message)
-    assert space.get("farm", space.name)["status"]["used"] == 1
+    eventually(lambda: space.get("farm", space.name).get("status", {}).get("used") == 1)
     assert [pod["metadata"]["labels"]["graphfarm.dev/run"] for pod in space.drones()] == [first.run.name]
     open_gate(space, "gate")
     assert ids(third) == [2, 3]

@@ -142,7 +142,8 @@ def start_script(data, text):
 
 def working_drones(script, data):
     eventually(lambda: (data / "started").exists() or script.poll() is not None, every=0.02)
-    assert (drones := script.children(recursive=True)), script.stderr.read()
+    drones = script.children(recursive=True)
+    assert drones, script.stderr.read()
     return drones
 
 

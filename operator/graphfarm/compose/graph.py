@@ -204,6 +204,8 @@ class Graph(NodeMethods):
         return [node.name for node in nodes]
 
     def _own(self, source: object) -> Output:
+        if isinstance(source, Run):
+            raise GraphError("expected an output, not a whole run; run[output] gives a reference to one")
         if not isinstance(source, Node):
             hint = "; give settings by keyword" if isinstance(source, str) or callable(source) else ""
             raise GraphError(f"expected the output of a node, not a {type(source).__name__}{hint}")

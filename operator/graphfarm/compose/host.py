@@ -15,6 +15,8 @@ from graphfarm.compose.errors import GraphError
 from graphfarm.local.farm import LocalFarm, open_farm
 from graphfarm.local.processes import Processes
 
+_THREAD = "graphfarm"
+
 _lock = threading.Lock()
 _current: "_Host | None" = None
 
@@ -54,7 +56,7 @@ class _Host:
         if earlier:
             earlier._close()
         # It is no daemon, and so Python waits for it. An `atexit` handler would come too late to start a drone.
-        self._thread = threading.Thread(target=self._work, args=(earlier,), name="graphfarm", daemon=False)
+        self._thread = threading.Thread(target=self._work, args=(earlier,), name=_THREAD, daemon=False)
         self._thread.start()
         threading.Thread(target=self._close_with_program, daemon=True).start()
 
@@ -70,11 +72,15 @@ class _Host:
 
     def _close_with_program(self) -> None:
         threading.main_thread().join()
+        if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+            for order in self._orders.copy():
+                order.cancel()
+        for thread in threading.enumerate():
+            if thread.is_alive() and not thread.daemon and thread.name != _THREAD:
+                thread.join()
         with _lock:
             self._close()
             for order in self._orders.copy():
-                if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
-                    order.cancel()
                 order.ending.add_done_callback(partial(_tell_failure, order.name))
 
     def _work(self, earlier: "_Host | None") -> None:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 
@@ -15,6 +16,8 @@ from graphfarm.compiler.snapshots import Library
 from graphfarm.compose.claims import apply_for
 from graphfarm.compose.runs import Place, Run, Submission
 
+_STAYS_WARM = 30  # seconds
+
 
 class Cluster(Place):
     """A namespace of a cluster. What is left out is found as by kubectl."""
@@ -24,6 +27,7 @@ class Cluster(Place):
     ) -> None:
         self._client = cluster.Cluster(context, namespace, kubeconfig)
         self._address = self._client.connection.configuration.host, self._client.namespace
+        self._warm_until: dict[str, float] = {}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Cluster) and self._address == other._address
@@ -41,15 +45,20 @@ class Cluster(Place):
         except MissingGraphError:
             applied = {graph["metadata"]["name"]: graph["spec"] for graph in self._client.list_all("graphs")}
             (library := Library({**applied, **submission.specs})).compile(submission.graph, submission.parameters)
-        library.snapshot()  # which refuses what is too large
         for name, spec in submission.specs.items():
             held = spec | {"trigger": "Manual"} if library[name].runs_on_apply else spec
             apply_for(self._client, submission.name, name, held)
         run = {"graph": submission.graph, "parameters": dict(submission.parameters)}
         self._client.create_run(submission.name, run, is_whole_name=True)
         if submission.kept and (volume := library[submission.graph].volume):
-            kept.warm_up(self._client, volume.claim_name)
+            self._warm_up(volume.claim_name)
         return _ClusterRun(self, submission)
+
+    def _warm_up(self, claim: str) -> None:
+        """Not for each of many submissions, since each that finds the others busy starts a process in the pod."""
+        if time.monotonic() > self._warm_until.get(claim, 0):
+            self._warm_until[claim] = time.monotonic() + _STAYS_WARM
+            kept.warm_up(self._client, claim)
 
     def _status_of(self, run: str) -> GraphRunStatus | None:
         return status_of(found) if (found := self._client.find("graphruns", run)) else None
