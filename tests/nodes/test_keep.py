@@ -33,6 +33,7 @@ def test_every_port_and_column_is_kept_in_order_whatever_the_graph_uses(run_grap
         "small.rejects": 7,
         "total.out": 1,
     }
+    assert [node.rows for node in status.nodes[1:]] == [3, 1]
     assert last_status(tmp_path, "test") == status
 
 

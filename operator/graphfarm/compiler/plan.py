@@ -227,6 +227,23 @@ class Plan:
                 found[node].append(stage)
         return found
 
+    @cached_property
+    def counting_keeps(self) -> dict[str, list[Stage]]:
+        """For a node that keeps them all: the stages that keep the ports that others read, or else its first."""
+        keeps = {
+            (node_of(source.node), source.port): stage
+            for stage in self.stages
+            if stage.keeps
+            for source in stage.root.inputs
+        }
+        read = {(source.node, source.port) for step in self.steps for source in step.inputs}
+        found = {}
+        for step in self.steps if keeps else ():
+            ports = [port for port in step.type.ports if (step.name, port) in read] or step.type.ports[:1]
+            if not step.type.is_sink and all((step.name, port) in keeps for port in ports):
+                found[step.name] = [keeps[step.name, port] for port in ports]
+        return found
+
     @property
     def edges(self) -> list[Edge]:
         return [edge for stage in self.stages for edge in stage.outputs]

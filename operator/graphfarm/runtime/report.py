@@ -86,7 +86,9 @@ def _node(progress: Progress, step: Step, phase: NodePhase, message: str | None,
     stages = progress.plan.stages_of[step.name]
     states = [progress.stages[stage] for stage in stages]
     results = [progress.stages[stage] for stage in stages if stage.root.name == step.name]
-    rows = [state.rows for state in results if state.rows is not None]
+    keeps = [progress.stages[stage] for stage in progress.plan.counting_keeps.get(step.name, ())]
+    counted = keeps if keeps and all(state.has_finished for state in keeps) else results  # `keep` adds no rows
+    rows = [state.rows for state in counted if state.rows is not None]
     return NodeStatus(
         name=step.name,
         phase=phase,
