@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.registry import NODE_TYPES
-from graphfarm_nodes.settings import Clause
+from graphfarm_nodes.settings import Clause, Settings
 
 PAGE = Path(__file__).parents[1] / "docs/nodes.md"
 
@@ -117,6 +117,8 @@ def _describe(annotation: Any, name: str | None) -> str:
         return " or ".join(_describe(argument, name) for argument in arguments if argument is not NoneType)
     if origin is Annotated:
         return _describe(arguments[0], name)
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return f"map with {', '.join(f'`{field.alias}`' for field in annotation.model_fields.values())}"
     return f"list of {_describe(arguments[0], name)}" if origin is list else name or _KINDS[origin or annotation]
 
 

@@ -8,6 +8,7 @@ import yaml
 from graphfarm.api.yaml_dialect import KubectlLoader
 from graphfarm_nodes.registry import NODE_TYPES
 from tests.nodes.graphs import RunGraph, reader
+from tests.servers.webhook import webhook_server
 from tools import node_reference
 
 FILES = {
@@ -36,7 +37,9 @@ def test_example(name: str, run_graph: RunGraph, tmp_path: Path) -> None:
     assert any(name in node for node in nodes)
 
     spec = {"nodes": [reader("orders", "csv"), reader("payments", "csv"), *nodes]}
-    status = run_graph(spec, tmp_path, None, {"at-least": AT_LEAST})
+    with webhook_server() as hook:
+        drone = {"env": [{"name": "ORDERS_WEBHOOK", "value": hook.url}]} if name == "notify" else {}
+        status = run_graph(spec | {"drone": drone}, tmp_path, None, {"at-least": AT_LEAST})
 
     assert status.phase == "Succeeded", status.message
     assert [node.rows for node in status.nodes if node.name.startswith("result")] == [ROWS.get(name, 4)]

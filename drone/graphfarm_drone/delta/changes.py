@@ -6,15 +6,17 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+from deltalake import DeltaTable
 
 from graphfarm_drone.delta import scans
 from graphfarm_drone.delta.columns import fit, roomy
+from graphfarm_drone.delta.table import Table
 from graphfarm_drone.formats.publishing import flush
 from graphfarm_drone.stage.wording import show_row
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import NULL, family, is_float
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import HIDDEN, Guard, Relation, literal, quote, unique_guard
+from graphfarm_nodes.query import HIDDEN, Guard, Relation, literal, quote, quote_all, unique_guard
 from graphfarm_nodes.types.merge import CHANGE
 
 ROWS = "rows.arrow"  # the input, with the table's names and types
@@ -22,18 +24,23 @@ CHANGES = "changes.arrow"  # whole rows, as the table is to have them
 UPDATED = f"{HIDDEN}updated"  # a column of both
 _MISFIT = f"{HIDDEN}misfit"
 _ROWS_SHOWN = 5
+_RANGED = ("BIGINT", "INTEGER", "DATE", "VARCHAR")  # the types whose bounds Delta's statistics give exactly
 
 
-def find(rows: Relation, stored: Relation | None, keys: Sequence[str], folder: Path, workspace: Workspace) -> int:
+def find(
+    rows: Relation, table: Table, base: DeltaTable | None, keys: Sequence[str], folder: Path, workspace: Workspace
+) -> int:
     """Reads `rows` once, leaves ROWS and CHANGES in `folder`, and returns the number of rows."""
+    stored = table.rows(base) if base else None
     select = _fitted(rows, stored or Relation("", "", {}), keys, workspace)
     count = scans.save(select, folder / ROWS, workspace, _refuse_misfits)
     fitted = scans.load(folder / ROWS, rows.label, workspace)
     if count:  # an empty input may not know its columns
         _check(rows, fitted, stored, keys, workspace)
-    if stored and count:
-        scans.save(_differing(fitted, stored, keys), folder / CHANGES, workspace)
-        _refuse(unique_guard(scans.load(folder / CHANGES, stored.label, workspace), keys), workspace)
+    if base and count:
+        nearby = table.rows(base, key_range(fitted, keys, workspace))
+        scans.save(_differing(fitted, nearby, keys), folder / CHANGES, workspace)
+        _refuse(unique_guard(scans.load(folder / CHANGES, table.path, workspace), keys), workspace)
     else:
         os.link(folder / ROWS, folder / CHANGES)
     flush(folder)
@@ -42,6 +49,19 @@ def find(rows: Relation, stored: Relation | None, keys: Sequence[str], folder: P
 
 def same_key(keys: Sequence[str], first: str, second: str) -> str:
     return " AND ".join(f"{first}.{quote(key)} = {second}.{quote(key)}" for key in keys)
+
+
+def key_range(rows: Relation, keys: Sequence[str], workspace: Workspace) -> str | None:
+    """A condition for deltalake that all rows meet. It neither reads nor rewrites the files that lie outside it."""
+    bounds = []
+    for key in map(rows.column, keys):
+        if (datatype := rows.columns[key]) in _RANGED:
+            select = f"SELECT min({quote(key)})::VARCHAR, max({quote(key)})::VARCHAR FROM {rows.table}"
+            [ends] = workspace.db.execute(select).fetchall()
+            if all(end.isprintable() and not set(end) & set("'\\") for end in ends):  # two dialects need not agree
+                low, high = (f"CAST({literal(end)} AS {datatype})" for end in ends)
+                bounds.append(f"{quote(key)} >= {low} AND {quote(key)} <= {high}")
+    return " AND ".join(bounds) or None
 
 
 def _fitted(rows: Relation, stored: Relation, keys: Sequence[str], workspace: Workspace) -> str:
@@ -82,11 +102,13 @@ def _check(
     for key in map(fitted.column, keys):
         if is_float(datatype := fitted.columns[key]) or family(datatype) == "nested":
             raise NodeError(f"the key '{key}' is a {datatype}; cast it to an exact number or to text")
-    columns, any_null = ", ".join(map(quote, fitted.visible)), " OR ".join(f"{quote(key)} IS NULL" for key in keys)
+    columns, any_null = quote_all(fitted.visible), " OR ".join(f"{quote(key)} IS NULL" for key in keys)
     if workspace.db.execute(f"SELECT true FROM {fitted.table} WHERE {any_null} LIMIT 1").fetchall():
         problem = f"'{rows.label}' has rows whose {' or '.join(keys)} is null"
         _refuse(Guard(problem, f"SELECT {columns} FROM {fitted.table} WHERE {any_null}"), workspace)
-    _refuse(unique_guard(fitted, keys), workspace)
+    keyed = f"SELECT row({quote_all(keys)}) AS key FROM {fitted.table}"
+    if workspace.db.execute(f"FROM ({keyed}) QUALIFY key <= lag(key) OVER () LIMIT 1").fetchall():
+        _refuse(unique_guard(fitted, keys), workspace)  # keys that only ascend have been spared its hash table
 
 
 def _refuse(guard: Guard, workspace: Workspace) -> None:

@@ -39,16 +39,16 @@ class MergeSink(Sink[Merge]):
         if not is_s3(self.settings.path):
             self.site.scratch.staging(self.attempt, self.site.data / self.settings.path)  # raises unless it will last
         staging, base = self.new_staging(), self._base()
-        version, stored = next_version(base), self._table.rows(base) if base else None
+        version = next_version(base)
         (folder := staging / str(version)).mkdir()
-        count = changes.find(rows, stored, self.settings.keys, folder, self.workspace)
+        count = changes.find(rows, self._table, base, self.settings.keys, folder, self.workspace)
         decided = [entry for entry in self._pending.entries() if entry.version < version]
         own = Entry(version, max(time.time_ns(), self._stamp_of(base) + 1))
         (staging / _PLAN).write_text(json.dumps([own, *decided]))
         flush(staging / _PLAN)
         flush(staging)
         files = [*map(self._pending.file, filter(self._has_landed, decided)), folder / CHANGES]
-        self._port = self._announcement(files, rows, stored)
+        self._port = self._announcement(files, rows, base)
         return count
 
     def ports(self) -> dict[str, str]:
@@ -105,7 +105,7 @@ class MergeSink(Sink[Merge]):
     def _stage_again(self, staged: Entry, base: DeltaTable | None, folder: Path) -> None:
         rows = scans.load(self.staging() / str(staged.version) / ROWS, self.node, self.workspace)
         (draft := folder.with_name(f".{uuid4()}")).mkdir()
-        changes.find(rows, self._table.rows(base) if base else None, self.settings.keys, draft, self.workspace)
+        changes.find(rows, self._table, base, self.settings.keys, draft, self.workspace)
         with suppress(OSError):  # another commit of this attempt was faster
             draft.rename(folder)
         flush(folder.parent)
@@ -118,13 +118,13 @@ class MergeSink(Sink[Merge]):
         select = f"SELECT true FROM {made.table} ANTI JOIN {announced.table} ON {condition} LIMIT 1"
         return bool(self.workspace.db.execute(select).fetchall())
 
-    def _announcement(self, files: list[Path], rows: Relation, stored: Relation | None) -> str:
+    def _announcement(self, files: list[Path], rows: Relation, base: DeltaTable | None) -> str:
         """The newest row for each key. It counts as inserted if any of its changes was an insert."""
         parts = [scans.load(file, self.node, self.workspace) for file in files]
         selects = [f"SELECT *, {age} AS {_AGE} FROM {part.table}" for age, part in enumerate(reversed(parts))]
         source = f"({' UNION ALL BY NAME '.join(selects)})"
-        if stored:
-            source = f"(FROM {stored.table} WHERE false UNION ALL BY NAME FROM {source})"
+        if base:  # an empty input may not know its columns
+            source = f"(FROM {self._table.rows(base).table} WHERE false UNION ALL BY NAME FROM {source})"
         known = Relation("", source, self.workspace.columns(f"FROM {source}"))
         untyped = [f"NULL AS {quote(name)}" for name in rows.visible if not known.find(name)]
         keys, updated, newest = quote_all(filter(known.find, self.settings.keys)) or _AGE, UPDATED, ""

@@ -18,6 +18,7 @@ from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Relation
 
 _LONGEST_CAUSE = 400
+_NOISE = re.compile(r"\x1b\[\d+m|(C Data interface|External|Arrow) error: |\. Detail: Python exception.*", re.DOTALL)
 _VARIANT = re.compile(r'[tT]ype":"variant"')
 
 
@@ -79,7 +80,7 @@ class Table:
         try:
             yield
         except (DeltaError, pa.ArrowException, OSError) as error:
-            cause = " ".join(re.sub(r"\x1b\[\d+m", "", self.place.without_secrets(str(error))).split())
+            cause = " ".join(_NOISE.sub("", self.place.without_secrets(str(error))).split())
             raise NodeError(f"cannot {verb} the table '{self.path}': {cause[:_LONGEST_CAUSE]}") from None
 
 

@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pyarrow as pa
-from deltalake import CommitProperties, DeltaTable, Transaction, write_deltalake
+from deltalake import CommitProperties, DeltaTable, Transaction, WriterProperties, write_deltalake
 
-from graphfarm_drone.delta.changes import UPDATED, same_key
+from graphfarm_drone.delta.changes import UPDATED, key_range, same_key
 from graphfarm_drone.delta.scans import BATCH_ROWS
 from graphfarm_drone.delta.table import Table
 from graphfarm_drone.workspace import Workspace
-from graphfarm_nodes.query import Relation, literal, quote, quote_all
+from graphfarm_nodes.query import Relation, quote_all
 
 _FILE_BYTES = 32 * 2**20  # each is held in memory while it is written, and rewritten whole for one changed row
 _KEEPS_VERSIONS = {"delta.enableExpiredLogCleanup": "false"}
-_RANGED = ("BIGINT", "INTEGER", "DATE", "VARCHAR")  # the types whose bounds Delta's statistics give exactly
+_PARQUET = WriterProperties(compression="SNAPPY", dictionary_page_size_limit=2**16)  # gives up early on unique values
 
 
 def count(changes: Relation, workspace: Workspace) -> tuple[int, int]:
@@ -39,6 +39,7 @@ def write(
         write_deltalake,
         storage_options=options,
         target_file_size=_FILE_BYTES,
+        writer_properties=_PARQUET,
         commit_properties=CommitProperties(max_commit_retries=0, app_transactions=[mark]),
     )
     with table.plain_errors("write"):
@@ -52,23 +53,10 @@ def write(
         if not count(changes, space)[1]:
             commit(_stream(select, space), mode="append")
             return
-        span = _span(changes, keys, space)
+        span = key_range(changes, keys, space)
         stored = table.rows(base, span).table
         others = f"FROM {stored} AS stored ANTI JOIN {changes.table} AS given ON {same_key(keys, 'stored', 'given')}"
         commit(_stream(f"{select} UNION ALL BY NAME {others}", space), mode="overwrite", predicate=span)
-
-
-def _span(changes: Relation, keys: Sequence[str], workspace: Workspace) -> str | None:
-    """A condition that all changes meet. Files that lie outside it are left as they are."""
-    bounds = []
-    for key in map(changes.column, keys):
-        if (datatype := changes.columns[key]) in _RANGED:
-            select = f"SELECT min({quote(key)})::VARCHAR, max({quote(key)})::VARCHAR FROM {changes.table}"
-            [ends] = workspace.db.execute(select).fetchall()
-            if all(end.isprintable() and not set(end) & set("'\\") for end in ends):  # two dialects need not agree
-                low, high = (f"CAST({literal(end)} AS {datatype})" for end in ends)
-                bounds.append(f"{quote(key)} >= {low} AND {quote(key)} <= {high}")
-    return " AND ".join(bounds) or None
 
 
 def _stream(select: str, workspace: Workspace) -> pa.RecordBatchReader:
