@@ -66,6 +66,7 @@ class User:
 def user(cluster, tmp_path_factory):
     with cluster.space() as space:
         space.farm(2, keepWarm="5m")
+        space.apply(*space.claim("once", "ReadWriteOnce"))  # it can take many seconds to bind
         yield User(space, tmp_path_factory.mktemp("user"))
 
 
@@ -184,7 +185,6 @@ def test_rights_end_at_the_namespace_and_runs_complete(user):
 
 def test_the_porter_joins_the_users_of_a_claim_and_goes_by_itself(user, cluster):
     space, server = user.space, cluster.servers[-1]
-    space.apply(*space.claim("once", "ReadWriteOnce"))
     container = {
         "name": "holder",
         "image": cluster.image,

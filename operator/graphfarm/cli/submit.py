@@ -6,7 +6,7 @@ from pathlib import Path
 from graphfarm.api.problems import ManifestError
 from graphfarm.api.run import GraphRunSpec
 from graphfarm.client.cluster import Cluster, Object
-from graphfarm.client.submitting import start
+from graphfarm.client.submitting import submit
 from graphfarm.compiler.snapshots import Library
 from graphfarm.files.errors import WrongInput
 from graphfarm.files.manifests import Manifests
@@ -47,7 +47,7 @@ class Submission:
         started = {run["graph"] for run in runs}
         for run in runs:
             later = [each for each in manifests if _graph_name(each) in started - {run["graph"]}]
-            yield start(cluster, [each for each in manifests if each not in later], run)
+            yield submit(cluster, [each for each in manifests if each not in later], run)
             manifests = later
 
     def _compiled(self, library: Library, given: Mapping[str, str], namespace: str) -> Iterator[Object]:

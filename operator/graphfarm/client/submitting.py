@@ -1,7 +1,7 @@
 """Applies Graphs and starts a run, without the second run that applying would start."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from graphfarm.client.cluster import Cluster, ClusterError, Object
 from graphfarm.compiler.plan import digest
@@ -9,13 +9,8 @@ from graphfarm.compiler.plan import digest
 _PATIENCE = 15
 
 
-def submit(cluster: Cluster, manifests: Sequence[Object], graph_name: str, parameters: Mapping[str, str]) -> str:
-    """`manifests` are Graphs and Farms, as dicts; there may be none. Gives the name of the one run that starts."""
-    return start(cluster, manifests, {"graph": graph_name, "parameters": dict(parameters)})
-
-
-def start(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
-    """The same, for any spec of a GraphRun."""
+def submit(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
+    """`manifests` are Graphs and Farms, if any, and `spec` is the run's. Gives the name of the one run that starts."""
     name, graph = spec["graph"], None
     for manifest in manifests:
         if manifest["kind"] != "Graph" or not _changes(cluster, manifest):
