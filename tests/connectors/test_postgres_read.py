@@ -158,13 +158,15 @@ def test_parameters_are_values_that_need_no_cast(postgres, read):
     postgres.sql("""
         CREATE TABLE calls AS SELECT id, DATE '2027-01-01' + id AS day, (DATE '2027-01-01' + id)::text AS label,
             'ab'::char(2) AS code FROM generate_series(1, 9) id""")
-    query = """SELECT id, (id * $rate)::text AS cost, $name AS name, $name IS NULL AS is_null, (day - $n)::text AS before
+    query = """SELECT id, (id * $rate)::text AS cost, $name AS name, $name IS NULL AS absent, (day - $n)::text
         FROM calls WHERE day >= $day AND label <> $day AND id > $rate AND code = $code AND id = ANY($ids) LIMIT $n"""
     name = "'); DROP TABLE calls; -- \\ $n"
     found = read(query, day="2027-01-03", rate="1.5", n="2", code="ab", ids="{1,2,3,5,7}", name=name)
     assert found == [(3, "4.5", name, False, "2027-01-02"), (5, "7.5", name, False, "2027-01-04")]
     grouped = "SELECT date_part($unit, day), count(*) FROM calls GROUP BY date_part($unit, day)"
     assert read(grouped, unit="year") == [(2027, 9)]
+    sums = "SELECT $n + $n AS twice, count(*) FROM calls WHERE day > $day - $n AND day < $day + interval '1 day'"
+    assert read(sums, day="2027-01-05", n="2") == [(4, 2)]
 
 
 def test_what_only_looks_like_a_parameter_is_left_alone(postgres, read):

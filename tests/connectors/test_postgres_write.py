@@ -106,7 +106,8 @@ def test_a_table_makes_the_round_trip(postgres, write, mode, further):
     values = """, '1 mon -1 sec', '{"a":  1}', '[1,3)', 1.25, '{glad,NULL}', '01', 1e-30""" if further else ""
     postgres.sql(f"""
         CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN price AS numeric(9,3) CHECK (VALUE > 0);
-        CREATE TABLE s (id integer PRIMARY KEY, d numeric(38,10), p price, z timestamptz(3), c char(3), e mood{further});
+        CREATE TABLE s (id integer PRIMARY KEY, d numeric(38,10), p price, z timestamptz(3), c char(3),
+            e mood{further});
         INSERT INTO s VALUES (1, -1e27 - 1e-10, 7.5, '2027-10-31 02:30:00.001+02', 'a', 'glad'{values});
         INSERT INTO s VALUES (2);
         CREATE TABLE t (LIKE s INCLUDING ALL, unused daterange)""")

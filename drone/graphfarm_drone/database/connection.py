@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-from adbc_driver_postgresql import StatementOptions, dbapi
+from adbc_driver_postgresql import StatementOptions, dbapi  # type: ignore[import-untyped]
 
 from graphfarm_nodes.database import Database
 from graphfarm_nodes.errors import NodeError
@@ -54,7 +54,7 @@ class Transaction:
 
     def rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
         with _explaining():
-            return self._cursor.execute(query, values or None).fetchall()
+            return list(self._cursor.execute(query, values or None).fetchall())
 
     def value(self, query: str, *values: Any) -> Any:
         [(value,)] = self.rows(query, *values)

@@ -5,7 +5,7 @@ transaction, and the query reads that setting, as the type that the server infer
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import uuid4
@@ -27,7 +27,8 @@ _LOOKS = {
     "numeric": r"[-+]?(\d+\.?\d*|\.\d+)",
     "date": r"\d{4}-\d\d-\d\d",
 }
-_UNKNOWN, _NO_TYPE_INFERRED = "unknown", "42P18"
+_UNKNOWN = "unknown"
+_NO_TYPE_INFERRED, _NO_OPERATOR, _NOT_THE_SAME = "42P18", ("42725", "42883"), ("42803", "42P10")
 _TYPES = """
 SELECT format_type(type, -1) FROM pg_prepared_statements, unnest(parameter_types) WITH ORDINALITY AS each(type, place)
 WHERE name = $1 ORDER BY place
@@ -75,7 +76,7 @@ def bind(query: str, values: Mapping[str, str], transaction: Transaction) -> str
     try:
         types = _Inference(template, range(len(names)), values, transaction).types()
     except DatabaseError as error:
-        if error.code not in ("42803", "42P10"):  # GROUP BY or DISTINCT must see that two expressions are the same
+        if error.code not in _NOT_THE_SAME:  # GROUP BY or DISTINCT must see that two expressions are the same
             raise
         distinct = list(settings)
         types = _Inference(template, [distinct.index(name) for name in names], values, transaction).types()
@@ -96,19 +97,26 @@ class _Inference:
         self._declared = [_UNKNOWN] * len(self._names)
 
     def types(self) -> list[str]:
-        types = self._prepare()
+        try:
+            types = self._prepare()
+        except DatabaseError as error:
+            if error.code not in _NO_OPERATOR:
+                raise
+            types = self._by_looks(self._names, error)
         for slot, name in self._names.items():
             try:
                 with self._transaction.trying():
                     self._transaction.rows(f"SELECT $1::text::{types[slot]} IS NULL", self._values[name])
             except DatabaseError as error:
-                types = self._by_looks(slot, NodeError(f"${name} does not fit its place in the query: {error}"))
+                types = self._by_looks([slot], NodeError(f"${name} does not fit its place in the query: {error}"))
         return [types[slot] for slot in self._slots]
 
-    def _by_looks(self, slot: int, otherwise: NodeError) -> list[str]:
-        value = self._values[self._names[slot]]
-        if kind := next((kind for kind, pattern in _LOOKS.items() if re.fullmatch(pattern, value)), None):
-            self._declared[slot] = kind
+    def _by_looks(self, slots: Iterable[int], otherwise: NodeError) -> list[str]:
+        before = list(self._declared)
+        for slot in slots:
+            value = self._values[self._names[slot]]
+            self._declared[slot] = next((kind for kind in _LOOKS if re.fullmatch(_LOOKS[kind], value)), before[slot])
+        if self._declared != before:
             with suppress(DatabaseError):
                 return self._prepare()
         raise otherwise from None

@@ -95,4 +95,4 @@ def _measured(columns: Sequence[Column], schema: pa.Schema, batches: Batches, fi
                 column.measure(batch)
     for column in columns:
         column.settle()
-    return iter(pa.ipc.open_stream(pa.OSFile(str(file))))
+    return (batch for batch in pa.ipc.open_stream(pa.OSFile(str(file))))

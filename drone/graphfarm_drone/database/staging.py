@@ -35,7 +35,7 @@ class StagedRows:
         }
         select = f"SELECT {', '.join(f'{value} AS {name}' for name, value in items.items())} FROM {rows.table}"
         count = checksum = 0
-        with self._db.sql(select).to_arrow_reader(4 * BATCH_ROWS) as reader:
+        with self._db.sql(select).to_arrow_reader(BATCH_ROWS) as reader:
             kept = reader.schema.names[:-2]
             with pa.ipc.new_file(str(self._file), pa.schema(map(reader.schema.field, kept))) as writer:
                 for batch in reader:
