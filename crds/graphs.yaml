@@ -438,10 +438,10 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     merge:
-                      description: Upserts its input into a Delta Lake table.
+                      description: Upserts its input into a Delta Lake table, which it creates if there is none.
                       properties:
                         path:
-                          description: The table's folder.
+                          description: The table's folder, on the volume or as `s3://bucket/folder`.
                           type: string
                         keys:
                           description: The columns that identify a row.
@@ -449,6 +449,29 @@ spec:
                             type: string
                           minItems: 1
                           type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    notify:
+                      description: Posts its input rows, if there are any, as JSON, once the other sinks of its region have
+                        committed.
+                      properties:
+                        url:
+                          description: Where to post. The value of a parameter is percent-encoded.
+                          type: string
+                        urlEnv:
+                          description: The environment variable that holds the URL, in place of it.
+                          type: string
+                        headers:
+                          additionalProperties:
+                            type: string
+                          description: Further headers, by name.
+                          type: object
+                        headersEnv:
+                          additionalProperties:
+                            pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                            type: string
+                          description: Further headers, each with the environment variable that holds its value.
+                          type: object
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     python:
@@ -473,7 +496,7 @@ spec:
                       description: Reads a file, a folder or the files that match a glob, in the order of their names.
                       properties:
                         path:
-                          description: A relative path starts at the Graph's volume.
+                          description: A relative path starts at the Graph's volume. `s3://bucket/key` is in S3.
                           type: string
                         format:
                           description: 'By default, the extension says. Text files that end in `.gz` or `.zst` are compressed.
@@ -607,7 +630,7 @@ spec:
                       description: Writes its input, in order, to a file that appears whole when the node's region has succeeded.
                       properties:
                         path:
-                          description: A relative path starts at the Graph's volume.
+                          description: A relative path starts at the Graph's volume. `s3://bucket/key` is in S3.
                           type: string
                         format:
                           description: 'By default, the extension says. Text files that end in `.gz` or `.zst` are compressed.
@@ -655,12 +678,17 @@ spec:
                           description: A PostgreSQL database, in place of `path`.
                           x-kubernetes-preserve-unknown-fields: true
                         table:
-                          description: 'For `database`: `name` or `schema.name`.'
+                          description: 'For `database`: `name` or `schema.name`. A missing one is created.'
                           type: string
                         mode:
                           description: 'For `database`: what becomes of the rows that the table has. One of: append, replace,
                             upsert.'
                           type: string
+                        keys:
+                          description: 'For `upsert`: the columns that identify a row. By default, the primary key.'
+                          items:
+                            type: string
+                          type: array
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     xref:
@@ -1059,9 +1087,10 @@ spec:
               lastRunAt:
                 type: string
                 description: When that was made.
-              image:
-                type: string
-                description: The chart's drone image, with which commands reach the volume.
+              porter:
+                type: object
+                description: The chart's settings for a pod that reaches the volume.
+                x-kubernetes-preserve-unknown-fields: true
               lastSuccessAt:
                 type: string
                 description: When a run of it last succeeded.

@@ -86,7 +86,8 @@ class Supervisor:
             runner = self._ready_runner()
             if self._is_aborted:
                 runner.kill()
-            result = runner.run(self._welcome, task, TaskLog(task.id.stage, self._secrets), on_beat)
+            log = TaskLog(task.id.stage, self._secrets, "" if self._welcome.storage.is_local else self._welcome.run)
+            result = runner.run(self._welcome, task, log, on_beat)
         except (OSError, EOFError) as error:
             result = Result(id=task.id, outcome=Result.LOST, message=f"its drone could not start a worker: {error}")
         if self._is_aborted:

@@ -162,9 +162,10 @@ spec:
               finishedAt:
                 type: string
                 description: When it reached its final phase.
-              image:
-                type: string
-                description: The chart's drone image, with which commands reach the volume.
+              porter:
+                type: object
+                description: The chart's settings for a pod that reaches the volume.
+                x-kubernetes-preserve-unknown-fields: true
               nodes:
                 description: A summary of each node.
                 items:

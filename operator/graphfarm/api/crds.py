@@ -126,6 +126,8 @@ def _schema(model: type[BaseModel], *, keep_unknown: bool = False) -> Schema:
             if keep_unknown:
                 schema |= _ANYTHING
                 schema.pop("required", None)  # a required field that is missing has probably been misspelt
+        if schema.get("additionalProperties") is True:
+            return {"type": "object", "description": schema["description"]} | _ANYTHING
         for key in ("items", "additionalProperties"):
             if key in schema:
                 schema[key] = convert(schema[key])

@@ -1,7 +1,7 @@
 """What the operator reports on each resource."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -108,7 +108,7 @@ class GraphRunStatus(Observed):
     phase: Phase = Field(Phase.QUEUED, description="Queued, Running, Succeeded, Failed or Cancelled.")
     started_at: str | None = Field(None, description="When its first task started.")
     finished_at: str | None = Field(None, description="When it reached its final phase.")
-    image: str | None = Field(None, description="The chart's drone image, with which commands reach the volume.")
+    porter: dict[str, Any] | None = Field(None, description="The chart's settings for a pod that reaches the volume.")
     nodes: list[NodeStatus] = Field([], description="A summary of each node.")
     edges: list[EdgeStatus] = Field([], description="The traffic between its stages.")
     outputs: list[OutputStatus] = Field([], description="What it has published and kept.")
@@ -129,7 +129,7 @@ class GraphStatus(Observed):
     phase: str | None = Field(None, description="That of its last run; `Ready` if it has none; or `Invalid`.")
     last_run: str | None = Field(None, description="Its newest GraphRun.")
     last_run_at: str | None = Field(None, description="When that was made.")
-    image: str | None = Field(None, description="The chart's drone image, with which commands reach the volume.")
+    porter: dict[str, Any] | None = Field(None, description="The chart's settings for a pod that reaches the volume.")
     last_success_at: str | None = Field(None, description="When a run of it last succeeded.")
     last_tick: str | None = Field(None, description="The last tick of its schedule that started a run.")
     next_tick: str | None = Field(None, description="When its schedule next starts a run.")

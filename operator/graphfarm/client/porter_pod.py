@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from graphfarm.api import API_VERSION, GROUP
+from graphfarm.api.drone import Drone
 from graphfarm.client.cluster import Cluster, ClusterError, Object
 from graphfarm.compiler.plan import digest
 
@@ -16,15 +17,8 @@ _PATIENCE_WITH_OPERATOR = 15
 _LONGEST_LIFE = 24 * 3600
 # Seconds, by the claim's access mode. While the pod lives, it ties drones to its server or keeps them out altogether.
 _IDLE = {"ReadWriteMany": 60, "ReadOnlyMany": 60, "ReadWriteOnce": 5, "ReadWriteOncePod": 2}
+_PLACING = ("serviceAccountName", "imagePullSecrets", "tolerations", "nodeSelector")
 _HOPELESS = ("ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName", "CreateContainerConfigError")
-_AS_A_DRONE = {
-    "runAsNonRoot": True,
-    "runAsUser": 65532,
-    "runAsGroup": 65532,
-    "fsGroup": 65532,
-    "fsGroupChangePolicy": "OnRootMismatch",
-    "seccompProfile": {"type": "RuntimeDefault"},
-}
 _WAIT = f"""
 import contextlib, fcntl, os, signal, sys, time
 signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
@@ -46,7 +40,7 @@ def access_modes(cluster: Cluster, claim: str) -> list[str]:
 
 
 def running_pods(cluster: Cluster, claim: str, like: Object | None) -> Iterator[str]:
-    """Gives a pod again and again, since one may end just as it is called. `like` is a run's Graph, with its image."""
+    """Gives a pod again and again, since one may end just as it is called. `like` is a run's Graph, with the run's status."""
     name, deadline = f"graphfarm-porter-{digest(claim)[:10]}", time.monotonic() + _PATIENCE
     for turn in count(1):
         pods = cluster.list_all("pods", labelSelector=f"{_LABEL}={name}")
@@ -89,10 +83,13 @@ def _problem(cluster: Cluster, job: Object, pods: list[Object]) -> tuple[str, bo
 
 def _job(cluster: Cluster, name: str, claim: str, like: Object | None) -> Object:
     modes, graph = access_modes(cluster, claim), like or _model(cluster, claim)
-    drone, labels = graph["spec"].get("drone", {}), {"app.kubernetes.io/component": "porter", _LABEL: name}
+    labels, chart = {"app.kubernetes.io/component": "porter", _LABEL: name}, dict(graph["status"]["porter"])
+    security = chart.pop("securityContext")
+    own = Drone.model_validate({key: value for key, value in graph["spec"].get("drone", {}).items() if key in _PLACING})
+    drone = own.over(Drone.model_validate(chart)).model_dump(exclude_defaults=True)
     container = {
         "name": "porter",
-        "image": graph["status"]["image"],
+        "image": chart["image"],
         "command": ["python", "-I", "-S", "-c", _WAIT, str(max(_IDLE[mode] for mode in modes))],
         "resources": {"requests": {"cpu": "10m", "memory": "64Mi"}, "limits": {"memory": "1Gi"}},
         "volumeMounts": [{"name": "data", "mountPath": DATA}, {"name": "work", "mountPath": "/tmp"}],
@@ -103,13 +100,13 @@ def _job(cluster: Cluster, name: str, claim: str, like: Object | None) -> Object
         },
     }
     pod = {
-        **{key: drone.get(key) for key in ("serviceAccountName", "imagePullSecrets", "tolerations", "nodeSelector")},
+        **{key: drone.get(key) for key in _PLACING},
         "affinity": None if is_shared(modes) else _beside_its_users(cluster, claim),
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": 1,
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": _AS_A_DRONE,
+        "securityContext": security,
         "containers": [container],
         "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}, {"name": "work", "emptyDir": {}}],
     }
@@ -134,13 +131,13 @@ def _beside_its_users(cluster: Cluster, claim: str) -> Object | None:
 def _model(cluster: Cluster, claim: str) -> Object:
     """A Graph of this claim. Only a Graph's status tells a namespace's user the image, so one is made if need be."""
     for graph in cluster.list_all("graphs"):
-        if graph["spec"].get("volume", {}).get("claimName") == claim and "image" in graph.get("status", {}):
+        if graph["spec"].get("volume", {}).get("claimName") == claim and "porter" in graph.get("status", {}):
             return graph
     spec = {"trigger": "Manual", "nodes": [{"name": "none", "sql": {"query": "SELECT 1"}}]}
     probe = {"apiVersion": API_VERSION, "kind": "Graph", "metadata": {"generateName": "porter-"}, "spec": spec}
     name, deadline = cluster.create("graphs", probe)["metadata"]["name"], time.monotonic() + _PATIENCE_WITH_OPERATOR
     try:
-        while "image" not in (graph := cluster.get_graph(name)).get("status", {}):
+        while "porter" not in (graph := cluster.get_graph(name)).get("status", {}):
             if time.monotonic() > deadline:
                 raise ClusterError("graphfarm's operator does not answer; see whether its pods are running")
             time.sleep(0.05)

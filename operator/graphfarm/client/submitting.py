@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from graphfarm.client.cluster import Cluster, ClusterError, Object
-from graphfarm.compiler.plan import digest
+from graphfarm.runtime import names
 
 _PATIENCE = 15
 
@@ -23,8 +23,7 @@ def submit(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
         return cluster.create_run(name, spec)
     # The operator has one name for the run of each generation, and makes no run if that name is taken.
     held = cluster.apply(_held(graph))["metadata"]
-    stem = name if len(name) < 240 else f"{name[:220]}{digest(name)}"
-    taken = f"{stem}-{digest(held['uid'], held['generation'] + 1)[:6]}"
+    taken = names.on_apply(name, held["uid"], held["generation"] + 1)
     cluster.create_run(taken, spec, is_whole_name=True)
     cluster.apply(graph)
     return taken

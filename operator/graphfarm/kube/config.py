@@ -16,3 +16,11 @@ class Config(Settings):
     image_pull_policy: str | None
     start_deadline: Duration
     security_context: dict[str, object]  # of drone pods
+
+    @property
+    def porter(self) -> dict[str, object]:
+        """What a user's commands need of all this for a pod that mounts a volume as drones do."""
+        placing = {"image", "service_account_name", "image_pull_secrets", "tolerations", "node_selector"}
+        return self.drone.model_dump(include=placing, exclude_defaults=True) | {
+            "securityContext": self.security_context
+        }

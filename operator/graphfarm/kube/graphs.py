@@ -19,6 +19,7 @@ from graphfarm.kube.mirror import Key, Mirror, key_of
 from graphfarm.kube.pods import label_value
 from graphfarm.kube.runs import Runs, graph_key, phase_of
 from graphfarm.kube.work_queue import WorkQueue
+from graphfarm.runtime import names
 
 APPLIED, GRAPH = f"{GROUP}/applied", f"{GROUP}/graph"
 
@@ -77,7 +78,7 @@ class Graphs:
             self.queue.add_later(key, _RETRY_AFTER)
         runs = self._runs_of(graph)
         status = with_last_success(with_last_run(status, runs, spec), runs).model_copy(
-            update={"image": self._runs.image}
+            update={"porter": self._runs.porter}
         )
         self._set_alarm(key, status.next_tick, _RETRY_AFTER if problem else 0)
         if problem:
@@ -111,9 +112,8 @@ class Graphs:
             status.applied,
             *(run["metadata"].get("annotations", {}).get(APPLIED) for run in unreported),
         ):
-            await self._start(
-                graph, digest(metadata["uid"], metadata["generation"])[:6], snapshot, {APPLIED: applied}, {}
-            )
+            name = names.on_apply(metadata["name"], metadata["uid"], metadata["generation"])
+            await self._start(graph, name, snapshot, {APPLIED: applied}, {})
         return status.model_copy(update={"applied": applied})
 
     async def _start_if_due(self, graph: Object, status: GraphStatus, spec: GraphSpec, snapshot: str) -> GraphStatus:
@@ -121,16 +121,12 @@ class Graphs:
         since = datetime.fromisoformat(metadata["creationTimestamp"]) if metadata["generation"] == 1 else now
         tick, status = ticks.follow(spec.schedule, status, since, now)
         if tick and spec.schedule:
-            await self._start(graph, f"{tick:%Y%m%d-%H%M}", snapshot, {}, spec.schedule.values(tick))
+            await self._start(graph, names.on_tick(metadata["name"], tick), snapshot, {}, spec.schedule.values(tick))
         return status
 
-    async def _start(self, graph: Object, suffix: str, snapshot: str, notes: Object, parameters: Object) -> None:
+    async def _start(self, graph: Object, name: str, snapshot: str, notes: Object, parameters: Object) -> None:
         """An operator that stops before it has said so leaves a run of the same name, which is not made again."""
         metadata = graph["metadata"]
-        stem = (
-            metadata["name"] if len(metadata["name"]) < 240 else f"{metadata['name'][:220]}{digest(metadata['name'])}"
-        )
-        name = f"{stem}-{suffix}"
         if (metadata["namespace"], name) not in self._runs.mirror.objects:
             self._intake.promised[metadata["namespace"], name] = snapshot
         run = {

@@ -32,7 +32,7 @@ async def lead(api: Api, config: Config, pod_ip: str, registry: CollectorRegistr
     await presence.announce()
     nodes, farms, graphs = (Mirror(api, resource) for resource in (NODES, FARMS, GRAPHS))
     pods, events, inbox = Mirror(api, PODS, SELECTOR), RunEvents(api), Inbox()
-    runs = Runs(api, Mirror(api, RUNS), Chronicle(graphs, events), config.drone.image)
+    runs = Runs(api, Mirror(api, RUNS), Chronicle(graphs, events), config.porter)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(presence.follow_standbys())
         launcher = PodLauncher(api, config, trust, presence, inbox.post, tasks)

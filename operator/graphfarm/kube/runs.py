@@ -30,8 +30,8 @@ def graph_key(run: Object) -> Key:
 
 
 class Runs:
-    def __init__(self, api: Api, mirror: Mirror, chronicle: Chronicle, image: str | None = None) -> None:
-        self.image = image
+    def __init__(self, api: Api, mirror: Mirror, chronicle: Chronicle, porter: Object | None = None) -> None:
+        self.porter = porter
         self._api, self.mirror, self._chronicle = api, mirror, chronicle
         self.snapshots: dict[str, str] = {}  # of the runs that the scheduler has
         self._by_graph: defaultdict[Key, dict[str, Object]] = defaultdict(dict)
@@ -60,7 +60,7 @@ class Runs:
         return None
 
     async def write(self, run: Object, status: GraphRunStatus) -> None:
-        status = status.model_copy(update={"image": self.image})
+        status = status.model_copy(update={"porter": self.porter})
         body = conditions.stamped(status, run, status.phase, conditions.of_phase(status.phase))
         if body != run.get("status") and not phase_of(run).is_final:
             if not (written := await self._api.set_status(RUNS, run, body)):

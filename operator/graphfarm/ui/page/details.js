@@ -71,7 +71,7 @@ function facts(picture, node) {
   const inputs = picture.edges.filter((edge) => edge.to === node.name);
   const outputs = picture.edges.filter((edge) => edge.from === node.name && edge.port);
   const readers = new Set(outputs.map((edge) => edge.to));
-  const ports = new Set([...outputs.map(outputOf), ...node.kept.map((output) => output.name)]);
+  const ports = new Set(outputs.map(outputOf));
   const entries = {
     Gave: node.rows !== undefined && `${count(node.rows, "row")}${ports.size > 1 ? ", on all its ports together" : ""}`,
     Rejected: node.rejects && count(node.rejects, "row"),
