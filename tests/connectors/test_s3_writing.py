@@ -2,7 +2,10 @@
 
 import gzip
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
+from urllib.parse import parse_qs
 
 import duckdb
 import pyarrow.parquet as pq
@@ -14,12 +17,14 @@ from graphfarm.api.problems import ManifestError, validate
 from graphfarm.compiler import compile_graph
 from graphfarm_drone.exchange.reader import BrokenSpoolError
 from graphfarm_drone.s3 import sink as sinks
+from graphfarm_drone.s3.settings import storage_options
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Relation
 from tests.connectors.buckets import relay
 
 TWO = "FROM (VALUES (1, 'é'), (2, 'a/b')) AS rows(id, name)"
 LARGE = "SELECT range AS id, md5(range::VARCHAR) AS text FROM range(300000)"
+LATE = "SELECT if(range < 200000, range, error('late')) AS id, 'a' AS name FROM range(200001)"
 BY_NAME = {"format": "parquet", "partitionBy": ["name"]}
 
 
@@ -114,9 +119,7 @@ def test_partitions_replace_only_those_of_the_write_before(remote):
 def test_a_sweep_takes_what_failed_and_dead_runs_have_staged(remote, monkeypatch, settings):
     dead, live = (remote.stage("out", TWO, run, **settings) for run in ("dead", "live"))
     with pytest.raises(duckdb.Error, match="late"):
-        remote.stage(
-            "out", "SELECT if(range < 200000, range, error('late')) AS id, 'a' AS name FROM range(200001)", **settings
-        )
+        remote.stage("out", LATE, **settings)
     assert remote.sink("out", **settings).sweep([]) == {"dead", "live"}
     assert remote.sink("out", **settings).sweep(["dead"]) == {"live"}
     with pytest.raises(NodeError, match="has been removed"):
@@ -127,6 +130,14 @@ def test_a_sweep_takes_what_failed_and_dead_runs_have_staged(remote, monkeypatch
     monkeypatch.setattr(sinks, "_ABANDONED_AFTER", -60)
     assert remote.sink("out", **settings).sweep([]) == set()
     assert (remote.names(), remote.uploads()) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.parquet", "a.arrow", "a.xlsx"])
+def test_a_query_that_fails_late_publishes_nothing(remote, name):
+    with pytest.raises((duckdb.Error, OSError), match="late"):
+        remote.stage(name, LATE)
+    with pytest.raises(NodeError, match="has been removed"):
+        remote.sink(name, "0").commit()
 
 
 def test_an_upload_that_was_aborted_is_not_taken_for_published(remote):
@@ -177,6 +188,30 @@ def test_wrong_settings_are_named_without_a_secret(remote, monkeypatch, no_back_
             assert remote.server.env["AWS_SECRET_ACCESS_KEY"] not in str(caught.value)
         assert remote.sink("a.csv").sweep([]) == set()
     assert remote.content("a.csv") == "id,name\n1,é\n2,a/b\n".encode()
+
+
+def test_a_web_identity_is_exchanged_for_a_key(remote, monkeypatch):
+    class Tokens(BaseHTTPRequestHandler):
+        def do_POST(self):
+            [token] = parse_qs(self.rfile.read(int(self.headers["Content-Length"])))[b"WebIdentityToken"]
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(
+                b"<Answer><AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>key-for-%s</AccessKeyId>"
+                b"<SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken><Expiration>2999-01-01T00:00:00Z"
+                b"</Expiration></Credentials></AssumeRoleWithWebIdentityResult></Answer>" % token
+            )
+
+    (token := remote.root / "token").write_text("drone")
+    with HTTPServer(("127.0.0.1", 0), Tokens) as tokens:
+        threading.Thread(target=tokens.handle_request, daemon=True).start()
+        monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+        monkeypatch.setenv("AWS_REGION", "eu-north-1")
+        monkeypatch.setenv("AWS_ROLE_ARN", "arn:aws:iam::000000000000:role/drone")
+        monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", str(token))
+        monkeypatch.setenv("AWS_ENDPOINT_URL_STS", f"http://127.0.0.1:{tokens.server_port}")
+        expected = {"AWS_ACCESS_KEY_ID": "key-for-drone", "AWS_SESSION_TOKEN": "t", "AWS_REGION": "eu-north-1"}
+        assert storage_options().items() >= expected.items()
 
 
 def compiled_path(path, value):

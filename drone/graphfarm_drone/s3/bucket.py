@@ -12,7 +12,8 @@ from graphfarm_drone.s3.settings import THREADS, code_of, new_client, split_url
 from graphfarm_drone.site import Site
 from graphfarm_drone.workspace import Workspace
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 BLOCK = 2**20
 _clients: WeakKeyDictionary[Site, Any] = WeakKeyDictionary()  # each task has a Site of its own

@@ -26,7 +26,8 @@ _CONFIG = Config(
     read_timeout=30,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=2 * THREADS,
-    request_checksum_calculation="when_required",  # not every server knows the newer checksums
+    s3={"payload_signing_enabled": False},  # each part has a checksum, which is quicker, in a signed header
+    request_checksum_calculation="when_required",  # not every server takes one in a trailer
     response_checksum_validation="when_required",
 )
 _MODELS = create_loader()  # of the services: most of the cost of a client, and the same for all
@@ -57,9 +58,11 @@ def split_url(url: str) -> tuple[str, str]:
 def new_client(session: Any = None) -> Any:
     """Call it within `plain_errors`."""
     try:
-        return (session or _new_session()).create_client("s3", config=_CONFIG)
+        client = (session or _new_session()).create_client("s3", config=_CONFIG)
     except ValueError as error:
         raise _SettingError(problem=f"check AWS_ENDPOINT_URL and AWS_REGION ({error})") from None
+    client.meta.events.register("before-sign.s3.UploadPart", _mark_as_bytes)
+    return client
 
 
 def storage_options() -> dict[str, str]:
@@ -108,6 +111,11 @@ def _new_session() -> Any:
     if region := os.environ.get("AWS_REGION"):  # botocore by itself knows only AWS_DEFAULT_REGION
         session.set_config_variable("region", region)
     return session
+
+
+def _mark_as_bytes(request: Any, **_: Any) -> None:
+    """SeaweedFS would compress a part that looks like text, at twice the cost."""
+    request.headers["Content-Type"] = "binary/octet-stream"
 
 
 def _problem(error: Exception) -> str:

@@ -1,5 +1,7 @@
 """Multipart uploads. Until one is completed, no listing shows it, and the object that it replaces stays as it is."""
 
+import zlib
+from base64 import b64encode
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -75,7 +77,9 @@ class Upload(BaseModel, defer_build=True):
                 raise
 
     def _send_part(self, bucket: Bucket, number: int, part: bytes) -> str:
-        return str(bucket.call("upload_part", self.key, UploadId=self.id, PartNumber=number, Body=part)["ETag"])
+        crc = b64encode(zlib.crc32(part).to_bytes(4)).decode()
+        sent = bucket.call("upload_part", self.key, UploadId=self.id, PartNumber=number, Body=part, ChecksumCRC32=crc)
+        return str(sent["ETag"])
 
 
 def _parts(content: BinaryIO) -> Iterator[bytes]:
