@@ -21,7 +21,7 @@ from graphfarm.compose import host
 from graphfarm.compose.errors import GraphError, RunError
 from graphfarm.compose.runs import Place, Run, Submission
 from graphfarm.local import kept
-from graphfarm.local.farm import LocalFarm
+from graphfarm.local.farm import LOCAL, LocalFarm
 from graphfarm.local.launcher import orphans_in, this_owner
 from graphfarm_proto import KEPT
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _CANCELLED = "It was cancelled"
+_OWNERS = f"{KEPT}/{LOCAL}"  # beside the runs, so that their parent is not removed while a drone makes a folder in it
 _marks = threading.RLock()  # one run's folders are made while another's are removed
 
 
@@ -125,10 +126,13 @@ def _mark(data: Path, run: str) -> None:
     """Notes whose run it is, so that a later program can remove what one that was killed has kept."""
     try:
         with _marks:
-            for orphan in list(orphans_in(data / KEPT)):
+            for orphan in list(orphans_in(data / _OWNERS)):
                 for mark in list(orphan.glob("*")):
                     _forget(data, mark.name, orphan.name)
-            (folder := data / KEPT / this_owner()).mkdir(parents=True, exist_ok=True)
+            folder = data / _OWNERS / this_owner()
+            with suppress(FileNotFoundError):  # a run that keeps nothing may just remove the empty parent
+                folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(parents=True, exist_ok=True)
             (folder / run).touch()
     except OSError as error:
         raise GraphError(f"cannot keep outputs in {data}: {error.strerror}") from None
@@ -142,6 +146,6 @@ def _forget_own(data: Path, run: str, owner: str) -> None:
 def _forget(data: Path, run: str, owner: str) -> None:
     with _marks, suppress(OSError):  # the folders hold the marks of other runs
         kept.forget(data, run)
-        (folder := data / KEPT / owner).joinpath(run).unlink()
+        (folder := data / _OWNERS / owner).joinpath(run).unlink()
         folder.rmdir()
-        folder.parent.rmdir()
+        kept.forget(data, owner)  # and the folders above, if they are empty

@@ -594,6 +594,7 @@ class NodeMethods:
         allow_empty: bool | Placeholder | None = None,
         max_rejects: int | Placeholder | None = None,
         incremental: bool | Placeholder | None = None,
+        version: int | Placeholder | None = None,
         database: DatabaseDict | None = None,
         query: str | None = None,
         run: str | None = None,
@@ -638,6 +639,7 @@ class NodeMethods:
             `diff`, only those under `types`.
         max_rejects: How many rows may go to `rejects` before the run fails.
         incremental: Whether to read only the files that are new or changed since the Graph last succeeded.
+        version: For a Delta table: the version to read, if not the latest.
         database: A PostgreSQL database, in place of `path`.
         query: For `database`, in its own dialect. `$name` is a bound parameter.
         run: A GraphRun on the same volume, in place of `path`. It is waited for.
