@@ -11,7 +11,6 @@ from tests.cluster.graphs import graph, node, query, save
 from tests.cluster.harness import call
 from tests.servers.s3 import s3_server
 
-_START = "write one row"
 _FEW = ["l_orderkey", "l_extendedprice"]
 _BARE = """
 import os, pyarrow.csv as csv, pyarrow.fs as fs, pyarrow.parquet as pq
@@ -44,7 +43,8 @@ def compare(server, data, rounds, scale=1):
     duckdb.read_parquet(str(data / "lineitem.parquet")).to_parquet(str(rows))  # pyarrow's CSV takes no string views
     duckdb.read_parquet(str(rows)).limit(1).to_parquet(str(one := data / "one.parquet"))
     jobs = {  # the reads take what graphfarm has written, and so check it too
-        _START: (one, f"{folder}/one.parquet", None),
+        "write one row": (one, f"{folder}/one.parquet", None),
+        "read one row": (f"{folder}/one.parquet", result, None),
         "write Parquet": (rows, f"{folder}/rows.parquet", None),
         "write CSV": (rows, f"{folder}/rows.csv", None),
         "read Parquet": (f"{folder}/rows.parquet", result, None),
@@ -52,8 +52,9 @@ def compare(server, data, rounds, scale=1):
         "read CSV": (f"{folder}/rows.csv", result, None),
     }
     drone = {"env": [{"name": name, "value": value} for name, value in server.env.items()]}
+    drone["resources"] = {"limits": {"memory": "1Gi"}}
     with_keys = ["env", *(f"{name}={value}" for name, value in server.env.items())]
-    board = Scoreboard(f"{query('count(*)', rows)[0][0]:,} rows to and from S3, by graphfarm run")
+    board = Scoreboard(f"{query('count(*)', rows)[0][0]:,} rows to and from S3, in a drone of 1 GiB")
     for _ in range(rounds):
         for job, (source, target, columns) in jobs.items():
             code = f"{_BARE}copy({str(source)!r}, {str(target)!r}, {columns})"
@@ -65,10 +66,11 @@ def compare(server, data, rounds, scale=1):
             with board.timing(f"{job}: graphfarm"):
                 run_here(graph("s3", *nodes, save(nodes[-1]["name"], str(target)), drone=drone), data)
             if target == result:
-                assert _digest(result, rows, columns) == _digest(rows, rows, columns)
+                assert _digest(result, rows, columns) == _digest(one if "one row" in job else rows, rows, columns)
     board.show()
-    for job in list(jobs)[1:]:
-        theirs, ours = (board[f"{job}: {name}"] - board[f"{_START}: {name}"] for name in ("pyarrow", "graphfarm"))
+    for job in list(jobs)[2:]:
+        start = f"{job.split()[0]} one row"
+        theirs, ours = (board[f"{job}: {name}"] - board[f"{start}: {name}"] for name in ("pyarrow", "graphfarm"))
         verdict(f"{job}, over pyarrow, both without start-up", theirs / ours, at_least=0.8)
 
 
