@@ -23,6 +23,7 @@ lint: $(VENV)/installed-dev
 generate: $(VENV)/installed-dev
 	$(BIN)/python tools/generate.py
 	$(BIN)/python tools/node_reference.py
+	$(BIN)/python tools/python_api.py
 	$(BIN)/python tools/dashboard.py
 	$(BIN)/python tools/values_schema.py
 

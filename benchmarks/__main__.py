@@ -3,7 +3,8 @@
 import argparse
 from functools import partial
 
-from benchmarks import against_peers, overheads, volumes
+from benchmarks import against_peers, breadth, chain, overheads, volumes
+from benchmarks.connectors import delta, postgres, s3
 from benchmarks.contenders import Kubectl
 from tests.cluster.harness import open_cluster
 
@@ -15,8 +16,10 @@ SUITES = {
     suite.__name__: suite
     for suite in (
         against_peers.python,
-        *(overheads.steps, overheads.takeover, overheads.flood),
+        *(overheads.steps, overheads.takeover, overheads.flood, chain.chain),
         *(volumes.edges, volumes.pipeline, volumes.scale, volumes.partitions),
+        *(s3.s3, postgres.postgres, delta.delta),
+        breadth.breadth,
     )
 }
 

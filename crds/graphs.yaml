@@ -556,6 +556,9 @@ spec:
                         incremental:
                           description: Whether to read only the files that are new or changed since the Graph last succeeded.
                           x-kubernetes-preserve-unknown-fields: true
+                        version:
+                          description: 'For a Delta table: the version to read, if not the latest.'
+                          x-kubernetes-preserve-unknown-fields: true
                         database:
                           properties:
                             urlEnv:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable
 
+from graphfarm_drone import delta
 from graphfarm_drone.incremental import selection_of
 from graphfarm_drone.stage.steps import on_behalf_of
 from graphfarm_drone.workspace import Workspace
@@ -17,6 +18,11 @@ def seal(steps: Iterable[Step], workspace: Workspace) -> int:
         if step.type == "read":
             settings = Read.model_validate_json(step.settings)
             with on_behalf_of(step.name):
+                if delta.is_table(settings.path, settings.version, workspace):
+                    from graphfarm_drone.delta.source import seal_table
+
+                    combined ^= seal_table(settings, step.name, workspace)
+                    continue
                 selection = selection_of(step.name, settings, workspace)
                 combined ^= selection.seal(step.name) if settings.path else secrets.randbits(52)
     return combined

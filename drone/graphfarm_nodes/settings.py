@@ -28,6 +28,7 @@ class Text(Enum):
     """Marks the text settings that `${name}` does not simply fill."""
 
     PATH = auto()  # a parameter cannot climb out of its folder
+    URL = auto()  # a parameter's value is percent-encoded
     VERBATIM = auto()  # parameters never enter
 
 

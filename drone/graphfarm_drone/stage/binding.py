@@ -8,7 +8,7 @@ from itertools import count
 
 import duckdb
 
-from graphfarm_drone import formats
+from graphfarm_drone import delta, formats
 from graphfarm_drone.incremental import selection_of
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage import edges
@@ -123,6 +123,11 @@ class Binder:
 
                 rejects = formats.no_rejects(self._workspace)
                 query = Query({"out": scan(step.type, step.parameters, self._workspace), "rejects": rejects})
+            elif delta.is_table(step.type.path, step.type.version, self._workspace):
+                from graphfarm_drone.delta.source import scan_table
+
+                rows = scan_table(step.type, step.partition, self._workspace)
+                query = Query({"out": rows, "rejects": formats.no_rejects(self._workspace)})
             else:
                 selection = selection_of(step.name, step.type, self._workspace)
                 query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition, selection)

@@ -8,6 +8,7 @@ from graphfarm_nodes.query import HIDDEN
 
 _KIND = re.compile(r"^[A-Z][A-Za-z ]* Error: ")
 _EXCERPT = re.compile(r"\n+LINE \d+: (?:\.\.\.)? ?(.*?)(?:\.\.\.)?\n *\^+\s*$")
+_IN_A_SCAN = re.compile(r"^graphfarm_nodes\.errors\.NodeError: (.*)", re.MULTILINE)  # Arrow passes on its traceback
 _UNKNOWN_COLUMN = re.compile(r'Referenced column "(.*)" (?:was )?not found in FROM clause')
 _UNKNOWN_TABLE = re.compile(rf'Referenced table "(.*)" not found!\nCandidate tables: "(?:{HIDDEN}|unnamed_subquery)')
 _WRONG_TYPE = ("No function matches", "Cannot compare", "Cannot mix", "Could not choose", "Could not convert string")
@@ -21,6 +22,8 @@ _LONGEST_VALUE = 60
 def explain(error: Exception, columns: Iterable[str] = ()) -> str:
     """`columns` are those that the failed SQL could have meant."""
     message = _KIND.sub("", _EXCERPT.sub("", str(error))).partition("\tCandidate functions:")[0].strip()
+    if own := _IN_A_SCAN.search(message):
+        return own[1]
     if is_out_of_memory(error):
         return f"out of memory: {message.splitlines()[0]}; raise drone.resources.limits.memory"
     if unknown := _UNKNOWN_COLUMN.match(message):

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from graphfarm_nodes.base import NodeType
+from graphfarm_nodes.settings import Text
 
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -34,7 +35,9 @@ class Notify(NodeType):
             headers: {X-Team: billing}
     """
 
-    url: str | None = Field(None, description="Where to post. The value of a parameter is percent-encoded.")
+    url: Annotated[str | None, Text.URL] = Field(
+        None, description="Where to post. The value of a parameter is percent-encoded."
+    )
     url_env: Variable | None = Field(None, description="The environment variable that holds the URL, in place of it.")
     headers: dict[str, str] = Field({}, description="Further headers, by name.")
     headers_env: dict[str, Variable] = Field(

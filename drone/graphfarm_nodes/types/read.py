@@ -63,6 +63,7 @@ class Read(FileNode):
     incremental: bool = Field(
         False, description="Whether to read only the files that are new or changed since the Graph last succeeded."
     )
+    version: int | None = Field(None, ge=0, description="For a Delta table: the version to read, if not the latest.")
     database: Database | None = Field(None, description="A PostgreSQL database, in place of `path`.")
     query: Annotated[str | None, Text.VERBATIM] = Field(
         None, description="For `database`, in its own dialect. `$name` is a bound parameter."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from graphfarm.api.graph import GraphSpec
 from graphfarm.api.problems import ManifestError, Place, Problem, retyped_by_yaml, validate
@@ -65,6 +66,8 @@ def _fill_value(value: Any, mark: Clause | Text | None, values: Mapping[str, str
         }
     if not isinstance(value, str):
         return value
+    if mark is Text.URL:
+        values = {name: text if isinstance(text, Unknown) else quote(text, safe="") for name, text in values.items()}
     try:
         if isinstance(mark, Clause):
             return syntax.parse(mark, value).with_values(values)
