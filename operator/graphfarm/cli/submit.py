@@ -43,12 +43,11 @@ class Submission:
         graphs = [*cluster.list_all("graphs"), *(each for each in manifests if each["kind"] == "Graph")]
         library = Library({graph["metadata"]["name"]: graph["spec"] for graph in graphs})
         runs = [run for given in values for run in self._compiled(library, given, cluster.namespace)]
-        # A Graph is applied with its first run, and what has no run with the first of all.
+        # A Graph is applied with each of its runs, and what has no run with all.
         started = {run["graph"] for run in runs}
         for run in runs:
-            later = [each for each in manifests if _graph_name(each) in started - {run["graph"]}]
-            yield submit(cluster, [each for each in manifests if each not in later], run)
-            manifests = later
+            others = started - {run["graph"]}
+            yield submit(cluster, [each for each in manifests if _graph_name(each) not in others], run)
 
     def _compiled(self, library: Library, given: Mapping[str, str], namespace: str) -> Iterator[Object]:
         if not self._files and self._name not in list(library):

@@ -42,25 +42,23 @@ class Cluster:
         """Raises for a user whose rights end at a namespace."""
         return self.list_all("farms")
 
-    def apply(self, manifest: Object) -> Object:
-        """Afterwards the spec is exactly the manifest's, whoever has set its fields before."""
+    def replace(self, found: Object | None, manifest: Object, *, is_dry_run: bool = False) -> Object:
+        """Afterwards the spec is exactly the manifest's. Raises 409 if the object is no longer as it was `found`."""
         plural, metadata = f"{manifest['kind'].lower()}s", manifest["metadata"]
         marks = {key: metadata[key] for key in ("labels", "annotations") if metadata.get(key)}
-        if not (found := self.find(plural, metadata["name"])):
-            try:
-                return self.create(plural, manifest | {"metadata": {"name": metadata["name"]} | marks})
-            except ClusterError as error:
-                if error.status != 409 or not (found := self.find(plural, metadata["name"])):
-                    raise
-        changes = [
-            {"op": "add", "path": f"/metadata/{key}", "value": found["metadata"].get(key, {}) | values}
+        if not found:
+            return self.create(plural, manifest | {"metadata": {"name": metadata["name"]} | marks})
+        changes = {
+            f"/metadata/{key}": found["metadata"].get(key, {}) | values
             for key, values in marks.items()
             if values.items() - found["metadata"].get(key, {}).items()
-        ]
-        if found["spec"] != manifest["spec"]:
-            changes.append({"op": "add", "path": "/spec", "value": manifest["spec"]})
-        path = self.path(plural, metadata["name"])
-        return self.connection.call("PATCH", path, changes, fieldValidation="Strict") if changes else found
+        }
+        if not changes and found["spec"] == manifest["spec"]:
+            return found
+        changes |= {"/spec": manifest["spec"], "/metadata/resourceVersion": found["metadata"]["resourceVersion"]}
+        patch = [{"op": "add", "path": path, "value": value} for path, value in changes.items()]
+        query = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if is_dry_run else {})
+        return self.connection.call("PATCH", self.path(plural, metadata["name"]), patch, **query)
 
     def create_run(self, stem: str, spec: Object, *, is_whole_name: bool = False) -> str:
         metadata = {"name": stem} if is_whole_name else {"generateName": f"{stem[:56].rstrip('.-')}-"}

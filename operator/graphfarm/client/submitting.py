@@ -1,52 +1,87 @@
-"""Applies Graphs and starts a run, without the second run that applying would start."""
+"""Applies Graphs and starts a run of exactly those, without the second run that applying would start."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
+from graphfarm.client import claims
 from graphfarm.client.cluster import Cluster, ClusterError, Object
 from graphfarm.runtime import names
 
-_PATIENCE = 15
+Answer = TypeVar("Answer")
 
 
-def submit(cluster: Cluster, manifests: Sequence[Object], spec: Object) -> str:
-    """`manifests` are Graphs and Farms, if any, and `spec` is the run's. Gives the name of the one run that starts."""
-    name, graph = spec["graph"], None
-    for manifest in manifests:
-        if manifest["kind"] != "Graph" or not _changes(cluster, manifest):
-            cluster.apply(manifest)
-        elif manifest["metadata"]["name"] == name and _held(manifest) != manifest:
-            graph = manifest
-        else:
-            cluster.apply(_held(manifest))
-    if not graph:
-        return cluster.create_run(name, spec)
-    # The operator has one name for the run of each generation, and makes no run if that name is taken.
-    held = cluster.apply(_held(graph))["metadata"]
-    taken = names.on_apply(name, held["uid"], held["generation"] + 1)
-    cluster.create_run(taken, spec, is_whole_name=True)
-    cluster.apply(graph)
-    return taken
+def submit(cluster: Cluster, manifests: Sequence[Object], spec: Object, run: str | None = None) -> str:
+    """`manifests` are Graphs and Farms, if any, and `spec` is the run's. Gives the name of the one run that starts.
+
+    That is `run`, if it is given and the Graph is `held`.
+    """
+    run = run or names.on_submit(spec["graph"])
+    graphs = {each["metadata"]["name"]: each for each in manifests if each["kind"] == "Graph"}
+    for farm in (each for each in manifests if each["kind"] != "Graph"):
+        _unopposed(partial(_apply_farm, cluster, farm))
+    generation = None
+    if own := graphs.pop(spec["graph"], None):
+        run, generation = _unopposed(partial(_claim_own, cluster, own, run))
+    for name in sorted(graphs):  # so that no two submissions wait for each other
+        _unopposed(partial(_claim, cluster, graphs[name], run))
+    cluster.create_run(run, spec, is_whole_name=True)
+    if own and generation:
+        _unopposed(partial(_release, cluster, own, generation))
+    return run
 
 
-def _changes(cluster: Cluster, graph: Object) -> bool:
-    """Before it says that a Graph would, it waits until earlier runs have their snapshots of it as it is."""
-    name, deadline = graph["metadata"]["name"], time.monotonic() + _PATIENCE
-    if not (found := cluster.find("graphs", name)) or found["spec"] == graph["spec"]:
-        return not found
-    while early := [run for run in cluster.list_runs() if run["spec"]["graph"] == name and "status" not in run]:
-        if time.monotonic() > deadline:
-            raise ClusterError(
-                f"the operator has not taken up run '{early[0]['metadata']['name']}' yet, which would run the changed "
-                f"Graph '{name}'; see whether the operator's pods are running"
-            )
-        time.sleep(0.05)
-    return True
-
-
-def _held(manifest: Object) -> Object:
+def held(manifest: Object) -> Object:
     """So that applying it starts nothing."""
     spec = manifest["spec"]
     if spec.get("trigger") == "Manual" or spec.get("inputs") or spec.get("schedule"):
         return manifest
     return manifest | {"spec": spec | {"trigger": "Manual"}}
+
+
+def _apply_farm(cluster: Cluster, farm: Object) -> None:
+    cluster.replace(cluster.find("farms", farm["metadata"]["name"]), farm)
+
+
+def _claim(cluster: Cluster, graph: Object, run: str) -> None:
+    found = cluster.find("graphs", graph["metadata"]["name"])
+    _write_claim(cluster, found, graph if found and found["spec"] == graph["spec"] else held(graph), run)
+
+
+def _write_claim(cluster: Cluster, found: Object | None, graph: Object, run: str) -> None:
+    others = claims.lasting(cluster, found, is_changing=found["spec"] != graph["spec"]) if found else []
+    cluster.replace(found, claims.with_claim(graph, others, run))
+
+
+def _claim_own(cluster: Cluster, graph: Object, run: str) -> tuple[str, int | None]:
+    """Gives the run's name, and the generation at which the Graph is held, if it must be released."""
+    name = graph["metadata"]["name"]
+    found = cluster.find("graphs", name)
+    if held(graph) == graph or (found and found["spec"] == graph["spec"]):
+        _write_claim(cluster, found, graph, run)
+        return run, None
+    found = found or cluster.replace(None, held(graph))
+    others = claims.lasting(cluster, found, is_changing=True)
+    # Only the API server can tell whether a spec is new, since it drops nulls.
+    generation = cluster.replace(found, held(graph), is_dry_run=True)["metadata"]["generation"]
+    # The operator has one name for the run of each generation, and makes no run if that name is taken.
+    taken = names.on_apply(name, found["metadata"]["uid"], generation + 1)
+    run = run if cluster.find("graphruns", taken) else taken
+    cluster.replace(found, claims.with_claim(held(graph), others, run))
+    return run, generation
+
+
+def _release(cluster: Cluster, graph: Object, generation: int) -> None:
+    """Unless a later submission has replaced it."""
+    if (found := cluster.find("graphs", graph["metadata"]["name"])) and found["metadata"]["generation"] == generation:
+        cluster.replace(found, found | {"spec": graph["spec"]})
+
+
+def _unopposed(attempt: Callable[[], Answer]) -> Answer:
+    """Repeats it until nobody else has written between its reading and its writing."""
+    while True:
+        try:
+            return attempt()
+        except ClusterError as error:
+            if error.status != 409:
+                raise

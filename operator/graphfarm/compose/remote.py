@@ -11,9 +11,10 @@ import pyarrow as pa
 from graphfarm.api.status import GraphRunStatus
 from graphfarm.client import cluster, kept
 from graphfarm.client.runs import status_of
+from graphfarm.client.submitting import held, submit
 from graphfarm.compiler.expansion import MissingGraphError
 from graphfarm.compiler.snapshots import Library
-from graphfarm.compose.claims import apply_for
+from graphfarm.compose.dumping import manifest
 from graphfarm.compose.runs import Place, Run, Submission
 
 _STAYS_WARM = 30  # seconds
@@ -45,11 +46,9 @@ class Cluster(Place):
         except MissingGraphError:
             applied = {graph["metadata"]["name"]: graph["spec"] for graph in self._client.list_all("graphs")}
             (library := Library({**applied, **submission.specs})).compile(submission.graph, submission.parameters)
-        for name, spec in submission.specs.items():
-            held = spec | {"trigger": "Manual"} if library[name].runs_on_apply else spec
-            apply_for(self._client, submission.name, name, held)
+        graphs = [held(manifest(name, spec)) for name, spec in submission.specs.items()]
         run = {"graph": submission.graph, "parameters": dict(submission.parameters)}
-        self._client.create_run(submission.name, run, is_whole_name=True)
+        submit(self._client, graphs, run, submission.name)
         if submission.kept and (volume := library[submission.graph].volume):
             self._warm_up(volume.claim_name)
         return _ClusterRun(self, submission)

@@ -1,7 +1,6 @@
 """Runs and references, which are the same on this machine and on a cluster."""
 
 import re
-import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
@@ -11,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Self
 from graphfarm.api.status import GraphRunStatus, Phase
 from graphfarm.compose.errors import GraphError, RunError
 from graphfarm.compose.outputs import Output
+from graphfarm.runtime import names
+from graphfarm.runtime.outputs import failed_source
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# How `runtime.outputs.kept_file` tells of the run that another could not read.
-_INHERITED = re.compile(r"node '[^']+': run '([^']+)' (failed|was cancelled): (.*)", re.DOTALL)
 _OWN = re.compile(r"node '([^']+)': (.*)", re.DOTALL)
 
 
@@ -32,7 +31,7 @@ class Submission:
     name: str = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "name", f"{self.graph[:52].rstrip('.-')}-{secrets.token_hex(5)}")
+        object.__setattr__(self, "name", names.on_submit(self.graph))
 
 
 class Place(ABC):
@@ -103,9 +102,9 @@ class Run(ABC):
 
     def _first_failure(self, status: GraphRunStatus) -> RunError:
         run = self.name
-        while not status.nodes and (source := _INHERITED.fullmatch(status.message)):
-            run, phase = source[1], Phase.FAILED if source[2] == "failed" else Phase.CANCELLED
-            status = self.place._status_of(run) or GraphRunStatus(phase=phase, message=source[3])
+        while source := failed_source(status):
+            run, passed_on = source
+            status = self.place._status_of(run) or passed_on
         own = _OWN.fullmatch(status.message)
         return RunError(run, own[1] if own else None, own[2] if own else status.message, status.log or "")
 

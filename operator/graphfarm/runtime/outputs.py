@@ -1,11 +1,15 @@
 """What a run has published and kept, and what other runs read of it."""
 
+import re
+
 from graphfarm.api.status import GraphRunStatus, OutputStatus, Phase
 from graphfarm.compiler.plan import Plan
 from graphfarm.scheduler.state import Run
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.rounds.records import Keep
 from graphfarm_nodes.types.read import Read
+
+_INHERITED = re.compile(r"node '[^']+': run '([^']+)' (failed|was cancelled): (.*)", re.DOTALL)
 
 
 def outputs_of(run: Run) -> list[OutputStatus]:
@@ -41,3 +45,10 @@ def kept_file(node: str, settings: Read, source: GraphRunStatus) -> str:
         return source.kept(str(settings.output)).target
     except NodeError as error:
         raise NodeError(f"{prefix}: {error}") from None
+
+
+def failed_source(status: GraphRunStatus) -> tuple[str, GraphRunStatus] | None:
+    """The run for which `kept_file` has failed this one, and what it has passed on of that run's status."""
+    if status.nodes or not (found := _INHERITED.fullmatch(status.message)):
+        return None
+    return found[1], GraphRunStatus(phase=Phase.FAILED if found[2] == "failed" else Phase.CANCELLED, message=found[3])
