@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import random
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ Object = dict[str, Any]
 _TIMEOUT = 15.0
 _LONGEST_PAUSE = 2.0
 _PAGE = 500
+_OTHER_UID = re.compile(r"metadata\.uid|\bUID\b")  # a refusal also quotes the name, which may be "liquid"
 _log = logging.getLogger(__name__)
 
 
@@ -132,7 +134,7 @@ class Api:
         try:
             return await self.call(method, path, body)
         except RefusedError as error:
-            if error.status == 404 or (error.status in (409, 422) and "uid" in str(error).lower()):
+            if error.status == 404 or (error.status in (409, 422) and _OTHER_UID.search(str(error))):
                 return None
             raise
 

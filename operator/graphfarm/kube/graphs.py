@@ -141,7 +141,11 @@ class Graphs:
             },
             "spec": {"graph": metadata["name"]} | ({"parameters": parameters} if parameters else {}),
         }
-        self._runs.mirror.see(await self._api.create(RUNS, run))
+        try:
+            self._runs.mirror.see(await self._api.create(RUNS, run))
+        except RefusedError:
+            self._intake.promised.pop((metadata["namespace"], name), None)
+            raise
 
     def _set_alarm(self, key: Key, at: str | None, soonest: float = 0) -> None:
         if alarm := self._alarms.pop(key, None):

@@ -55,6 +55,7 @@ class Intake:
     def _observe_run(self, run: Object, is_gone: bool) -> None:
         if is_gone or phase_of(run).is_final:
             self._readers.pop(key := key_of(run), None)
+            self.promised.pop(key, None)
             for source, graph in self._readers.values():
                 if source == key:
                     self.queue.add(graph)
