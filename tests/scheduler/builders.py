@@ -11,7 +11,7 @@ def node(name, *inputs, kind=None, **settings):
     """A source, or a node that passes its inputs on. Nodes of different `kind` need different drones."""
     if kind:
         settings["drone"] = {"image": kind}
-    if "write" not in settings:
+    if not settings.keys() & {"read", "write", "merge", "notify"}:
         settings |= (
             {"union": {}} if len(inputs) > 1 else {"head": {"rows": 1}} if inputs else {"read": {"path": "a.csv"}}
         )

@@ -23,6 +23,7 @@ _FARMS = ("default", "other")
 def random_plan(seed):
     random, nodes, sources = Random(seed), [], []
     kinds = random.choice([[None], [None], [None, "b"], [None, "b", "c"]])
+    has_pointers = random.random() < 0.4
     for index in range(random.randint(1, 6)):
         name, settings = f"n{index}", {"kind": random.choice(kinds)}
         inputs = random.sample(sources, min(len(sources), random.choice([0, 1, 1, 1, 2])))
@@ -30,11 +31,19 @@ def random_plan(seed):
             settings["after"] = [random.choice(nodes)["name"]]
         if random.random() < 0.1:
             settings["timeout"] = f"{_TIMEOUT}s"
-        if inputs and random.random() < 0.5:
+        if inputs and random.random() < 0.2:
+            merge, notify = {"path": name, "keys": ["id"]}, {"url": f"http://{name}.test"}
+            kind = {"merge": merge} if has_pointers and random.random() < 0.5 else {"notify": notify}
+            nodes.append(node(name, inputs[0], **kind, **settings))
+            sources += [name] * ("merge" in kind)
+        elif inputs and random.random() < 0.4:
             nodes.append(sink(name, inputs[0], random.choice(["x.csv", f"{name}.csv"]), **settings))
             if sum(each.get("write") == nodes[-1]["write"] for each in nodes) > 1:
                 nodes[-1]["write"] = {"path": f"{name}.csv"}
         else:
+            if has_pointers and not inputs and random.random() < 0.5:
+                settings["read"] = {"path": "in", "incremental": True}
+            settings["keep"] = random.random() < 0.2
             nodes.append(node(name, *inputs, transport=random.choice(["Stream", "Stream", "Volume"]), **settings))
             sources.append(name)
     return builders.plan(*nodes, retries=random.choice([0, 1, 2]))

@@ -74,12 +74,13 @@ class Pod:
         if task.verb is Verb.RUN:
             self.output.is_whole = True
             self.output.lineage = {self.output}.union(*(source.lineage for source in self._sources()))
+            volume.finished[job.uid].add(self.output.stage)
         elif task.verb is Verb.COMMIT:
             if job.uid in self.world.unfinished:  # or else it was given up for lost, and has been overtaken
                 volume.publish(job, job.plan.by_name[task.stage], task.attempt)
         else:
             seen = volume.sweep(job, self.start.dead_runs)
-        self.end(Outcome.DONE, scratch_runs=seen)
+        self.end(Outcome.DONE, scratch_runs=seen, receipt=f"{task.stage}@{task.attempt}")
         return True
 
     def end(self, outcome, **details):
@@ -118,7 +119,9 @@ class Pod:
         streams = [edge for edge in stage.outputs if edge.transport == "Stream"]
         self.spools |= {actions.Spool(edge, attempt): self.output for edge in streams}
         folders = [spool_folder(edge, attempt) for edge in stage.outputs if edge not in streams]
-        if not self.world.volume.claim(start.job, folders + [(stage, attempt)] * stage.is_sink, self.output):
+        if not self.world.volume.claim(
+            start.job, folders + [(stage, attempt)] * (stage.is_sink or stage.keeps), self.output
+        ):
             self.end(Outcome.LOST)
 
     def _sources(self):

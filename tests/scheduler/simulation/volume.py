@@ -19,6 +19,7 @@ class Volume:
     def __init__(self):
         self.scratch = defaultdict(dict)  # by claim and run: each folder, with its output
         self.published = defaultdict(dict)  # by run and sink
+        self.finished = defaultdict(set)  # by run: the stages that have ended well
 
     def folders(self, job):
         return self.scratch[job.namespace, job.volume].get(job.uid, {})
@@ -39,6 +40,10 @@ class Volume:
         sources = {source for output in published.values() for source in output.lineage}
         assert len(sources) == len({source.stage for source in sources}), "sinks publish one execution of each stage"
         assert all(other in published for other in sink.after if other.is_sink), "sinks publish in order"
+        if sink.is_pointer:
+            others = {stage for stage in job.plan.stages if not stage.is_pointer}
+            assert others <= self.finished[job.uid], "a pointer commits after every stage has run"
+            assert all(other in published for other in others if other.is_sink), "a pointer commits last"
 
     def sweep(self, job, dead_runs):
         """Returns the runs whose folders remain."""

@@ -99,6 +99,10 @@ class World:
             if status.phase is Phase.SUCCEEDED:
                 sinks = {stage for stage in job.plan.stages if stage.is_sink}
                 assert set(self.volume.published[uid]) == sinks, "a run that has succeeded has published every sink"
+                receipts = {output.name: output.receipt for output in status.outputs}
+                for stage in (stage for stage in job.plan.stages if stage.output):
+                    [attempt] = (each.attempt for each in status.ledger.regions if each.name == stage.region.name)
+                    assert receipts[stage.output] == f"{stage.name}@{attempt}", "each output has its own receipt"
 
     def write_all(self):
         for uid in list(self.writing):
@@ -210,4 +214,5 @@ class World:
 
 
 def _target(commit):
-    return commit.job.namespace, commit.job.volume, commit.job.plan.by_name[commit.task.stage].root.type.path
+    job, sink = commit.job, commit.job.plan.by_name[commit.task.stage]
+    return job.namespace, job.volume, (job.graph, sink.name) if sink.is_pointer else sink.root.type.target
