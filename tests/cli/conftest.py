@@ -1,13 +1,13 @@
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+
+from tests.program import GRAPHFARM
 
 
 @pytest.fixture
 def program():
-    return Path(sys.executable).with_name("graphfarm")
+    return GRAPHFARM
 
 
 @pytest.fixture

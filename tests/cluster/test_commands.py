@@ -3,19 +3,15 @@
 import json
 import os
 import random
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-import yaml
 
 from graphfarm.client.cluster import Cluster, ClusterError
 from graphfarm.client.kept import read_kept
-from tests.cluster.graphs import await_gate, gate, graph, node, numbers, open_gate, query, save
+from tests.cluster.graphs import await_gate, gate, node, numbers, open_gate, query, save
+from tests.cluster.user import User
 from tests.waiting import eventually
 
-PROGRAM = Path(sys.executable).with_name("graphfarm")
 DAY = [{"name": "day", "default": "none"}]
 PORTERS = "app.kubernetes.io/component=porter"
 TALK = """
@@ -28,38 +24,6 @@ def process(*, day):
     assert day != "bad", "a bad day"
     return {"id": [1]}
 """
-
-
-class User:
-    def __init__(self, space, folder):
-        self.space, self.folder, self.kubeconfig = space, folder, folder / "kubeconfig"
-        space.kubectl("create", "serviceaccount", "user")
-        space.kubectl("create", "rolebinding", "user", "--clusterrole=edit", f"--serviceaccount={space.name}:user")
-        config = json.loads(space.kubectl("config", "view", "--minify", "--flatten", "-o", "json"))
-        config["users"][0]["user"] = {"token": space.kubectl("create", "token", "user").strip()}
-        config["contexts"][0]["context"]["namespace"] = space.name
-        self.kubeconfig.write_text(json.dumps(config))
-
-    def start(self, *arguments, **environment):
-        environment = os.environ | {"KUBECONFIG": str(self.kubeconfig)} | environment
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen([PROGRAM, *arguments], cwd=self.folder, env=environment, **pipes)
-
-    def __call__(self, *arguments, code=0, **environment):
-        process = self.start(*arguments, **environment)
-        said, _ = process.communicate(timeout=120)
-        assert process.returncode == code, said
-        return said
-
-    def file(self, name, *nodes, **spec):
-        (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(graph(name, *nodes, farm=self.space.name, **spec)))
-        return f"{name}.yaml"
-
-    def submit(self, *arguments, code=0):
-        return json.loads(self("submit", *arguments, "-o", "json", code=code))["metadata"]["name"]
-
-    def runs_of(self, name):
-        return [run for run in self.space.get("graphruns")["items"] if run["spec"]["graph"] == name]
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,6 @@
 """Drones, operators and servers fail, and runs neither lose nor repeat a row."""
 
-import sys
 import time
-from pathlib import Path
 
 import pytest
 import yaml
@@ -23,6 +21,7 @@ from tests.cluster.graphs import (
     starts,
 )
 from tests.cluster.harness import RELEASE, ROOT, START_DEADLINE, call
+from tests.program import GRAPHFARM
 from tests.waiting import eventually
 
 ROWS = 3_000_000
@@ -208,7 +207,7 @@ def test_retry_reuses_finished_regions_whose_nodes_and_files_are_unchanged(clust
         return graph("job", *(each for part in parts for each in part), last, save("last"), trigger="Manual")
 
     def retry(name, *options):
-        command = [Path(sys.executable).with_name("graphfarm"), "retry", name, "-n", space.name, *options]
+        command = [GRAPHFARM, "retry", name, "-n", space.name, *options]
         name = call(*cluster.as_its_user(command)).strip().partition("/")[2]
         return name, space.finish_run(name)["phase"], [starts(space, each) for each in "abc"]
 
@@ -238,7 +237,7 @@ def test_a_full_volume_fails_the_run_clearly(testcluster, tmp_path, transport):
     call("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", volume)
     try:
         with pytest.raises(RuntimeError, match=r"job failed: node '.*No space left on device\)?\n"):
-            call(Path(sys.executable).with_name("graphfarm"), "run", tmp_path / "job.yaml", "--data", volume)
+            call(GRAPHFARM, "run", tmp_path / "job.yaml", "--data", volume)
         assert not list(volume.iterdir())
     finally:
         call("umount", volume)

@@ -1,14 +1,13 @@
 """What applying, changing and deleting Graphs and GraphRuns does, as kubectl shows it."""
 
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from tests.cluster.census import census
 from tests.cluster.graphs import await_gate, gate, graph, node, node_of, numbers, open_gate, query, run, save, starts
 from tests.cluster.harness import resource
+from tests.program import GRAPHFARM
 from tests.waiting import eventually
 
 HEAD = "apiVersion: graphfarm.dev/v1alpha1\nkind: Graph\nmetadata: {name: bad}\nspec:\n"
@@ -30,7 +29,7 @@ def test_kubectl_and_validate_refuse_the_same_manifests_before_any_pod(space, tm
     with census(space) as drones:
         for words, spec in BAD.items():
             (file := tmp_path / "bad.yaml").write_text(HEAD + spec)
-            program = Path(sys.executable).with_name("graphfarm")
+            program = GRAPHFARM
             local = subprocess.run([program, "validate", file], capture_output=True, text=True)
             assert (local.returncode, words in local.stderr) == (2, True)
             space.kubectl("apply", "-f", file)

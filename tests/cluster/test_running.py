@@ -1,8 +1,6 @@
 """Graphs give the right records on real pods."""
 
 import shutil
-import sys
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -12,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.cluster.census import census
 from tests.cluster.graphs import graph, node, node_of, numbers, query, save
 from tests.cluster.harness import ROOT, call
+from tests.program import GRAPHFARM
 
 TABLES = ("customer", "orders", "lineitem")
 MODES = [(fuse, transport) for fuse in (True, False) for transport in ("Stream", "Volume")]
@@ -49,7 +48,7 @@ def test_q3_equals_duckdb_without_a_cluster(tpch_1, tmp_path, q3_answer, fuse, t
     for table in TABLES:
         (tmp_path / f"{table}.parquet").symlink_to(tpch_1 / f"{table}.parquet")
     (tmp_path / "q3.yaml").write_text(yaml.safe_dump(q3(fuse=fuse, transport=transport)))
-    call(Path(sys.executable).with_name("graphfarm"), "run", tmp_path / "q3.yaml")
+    call(GRAPHFARM, "run", tmp_path / "q3.yaml")
     assert query("*", tmp_path / "out/q03.parquet") == q3_answer
 
 

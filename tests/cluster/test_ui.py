@@ -3,8 +3,9 @@
 from playwright.sync_api import expect
 
 from tests.cluster.graphs import graph, node, open_gate, save
-from tests.cluster.test_commands import User
-from tests.ui.browser import GRAPHFARM, card, kept_rows, label, open_browser, open_page, selection, started
+from tests.cluster.user import User
+from tests.program import GRAPHFARM
+from tests.ui.browser import card, kept_rows, label, open_browser, open_page, selection, started
 
 IDS = "SELECT 9223372036854775805 + range AS id, 1.10 AS due FROM range(3)"
 AUDIT = """

@@ -4,14 +4,10 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-GRAPHFARM = Path(sys.executable).with_name("graphfarm")
 
 _OFFLINE = [
     "--disable-background-networking",

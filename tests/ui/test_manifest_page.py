@@ -4,7 +4,8 @@ import subprocess
 from playwright.sync_api import expect
 
 from tests.cluster.graphs import graph, node, numbers
-from tests.ui.browser import GRAPHFARM, card, kept_rows, label, selection
+from tests.program import GRAPHFARM
+from tests.ui.browser import card, kept_rows, label, selection
 from tests.ui.builders import pipeline, save_manifest
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -14,7 +14,8 @@ from graphfarm.files.errors import WrongInput
 from graphfarm.ui import serve
 from graphfarm.ui.rows import as_text
 from tests.cluster.graphs import graph, node, numbers, save
-from tests.ui.browser import GRAPHFARM, started
+from tests.program import GRAPHFARM
+from tests.ui.browser import started
 from tests.ui.builders import pipeline, run_of, save_manifest
 from tests.waiting import eventually
 

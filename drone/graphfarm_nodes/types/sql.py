@@ -29,7 +29,7 @@ class Sql(SqlNode):
         return syntax.needs(Clause.QUERY, [self.text], wanted)
 
     def check_inputs(self, labels: Sequence[str]) -> None:
-        names = list(map(_table_name, labels))
+        names = list(map(table_name, labels))
         for name in names:
             if names.count(name) > 1:
                 raise NodeError(f"two inputs would both be the table '{name}'; list each once, under names that differ")
@@ -49,7 +49,7 @@ class Sql(SqlNode):
         may_repeat = parsed.ctes or "SUBQUERY" in parsed.constructs
         tables = []
         for relation in inputs:
-            name = _table_name(relation.label)
+            name = table_name(relation.label)
             once = parsed.tables.count(name) == 1 and not may_repeat
             tables.append(f"{quote(name)} AS {'NOT ' if once else ''}MATERIALIZED (FROM {relation.table})")
         prefix = f"WITH {', '.join(tables)} " if tables else ""
@@ -59,5 +59,5 @@ class Sql(SqlNode):
         )
 
 
-def _table_name(label: str) -> str:
+def table_name(label: str) -> str:
     return label.replace("-", "_").replace(".", "_").lower()

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from graphfarm.api.status import OutputStatus
 from graphfarm.cli.terminal import counted, say, say_json, say_styled, table
+from graphfarm.client.columns import is_number
 from graphfarm.client.porter import explain, first_rows
 from graphfarm.files.errors import WrongInput
 from graphfarm_nodes.errors import NodeError
@@ -34,7 +35,7 @@ def show(kept: OutputStatus, rows: pa.Table, *, as_json: bool) -> None:
         records = [dict(zip(rows.column_names, row, strict=True)) for row in zip(*columns, strict=True)]
         say_json({"output": kept.name, "rowCount": kept.rows, "schema": schema, "rows": records})
         return
-    numbers = [index for index, kind in enumerate(rows.schema.types) if _is_number(kind)]
+    numbers = [index for index, kind in enumerate(rows.schema.types) if is_number(kind)]
     lines = [
         rows.column_names,
         list(map(str, rows.schema.types)),
@@ -67,10 +68,6 @@ def _plain(scalar: pa.Scalar) -> object:
         case bool() | int() | float() | str():
             return value
     return f"{value:f}" if pa.types.is_decimal(scalar.type) else str(value)
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _text(value: object) -> str:

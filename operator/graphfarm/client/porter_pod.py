@@ -40,7 +40,7 @@ def access_modes(cluster: Cluster, claim: str) -> list[str]:
 
 
 def running_pods(cluster: Cluster, claim: str, like: Object | None) -> Iterator[str]:
-    """Gives a pod again and again, since one may end just as it is called. `like` is a run's Graph, with the run's status."""
+    """Gives a pod again and again, since one may end just as it is called. `like` is a run's Graph and status."""
     name, deadline = f"graphfarm-porter-{digest(claim)[:10]}", time.monotonic() + _PATIENCE
     for turn in count(1):
         pods = cluster.list_all("pods", labelSelector=f"{_LABEL}={name}")

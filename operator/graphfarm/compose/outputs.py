@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from graphfarm.compose.errors import GraphError
 from graphfarm_nodes.errors import did_you_mean
 from graphfarm_nodes.query import quote
-from graphfarm_nodes.types.sql import _table_name
+from graphfarm_nodes.types.sql import table_name
 
 
 class Node:
@@ -31,7 +31,7 @@ class Output(Node):
     @property
     def table(self) -> str:
         """What the query of a `sql` node calls it."""
-        return quote(_table_name(self.label))
+        return quote(table_name(self.label))
 
     def __getitem__(self, port: str) -> "Output":
         if self._ports is not None and port not in self._ports:

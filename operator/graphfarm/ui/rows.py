@@ -3,6 +3,7 @@
 import duckdb
 import pyarrow as pa
 
+from graphfarm.client.columns import is_number
 from graphfarm.ui.picture import Json
 from graphfarm_nodes.errors import NodeError
 
@@ -13,7 +14,7 @@ _LONGEST_VALUE = 2000
 def as_text(table: pa.Table) -> Json:
     """Values read as they do in a node's error, since DuckDB words both."""
     columns = [
-        {"name": field.name, "type": str(field.type), "isNumber": _is_number(field.type)} for field in table.schema
+        {"name": field.name, "type": str(field.type), "isNumber": is_number(field.type)} for field in table.schema
     ]
     # DuckDB has no decimal that wide.
     castable = [each.cast(pa.string()) if pa.types.is_decimal256(each.type) else each for each in table.columns]
@@ -25,10 +26,6 @@ def as_text(table: pa.Table) -> Json:
     except duckdb.Error as error:
         raise NodeError(f"these rows cannot be shown: {error}") from None
     return {"columns": columns, "rows": [list(map(_shorten, row)) for row in rows]}
-
-
-def _is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _shorten(value: str | None) -> str | None:
