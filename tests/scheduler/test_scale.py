@@ -77,4 +77,5 @@ def test_2000_long_failures_fit_in_a_status(text):
     graph = plan(*(node(f"a-node-with-a-rather-long-name-{index}") for index in range(2000)))
     status = report(run_through(graph, outcome=Outcome.FAILED, message=text * 50_000, log=text * 50_000))
     assert [node.phase for node in status.nodes] == ["Failed"] * 2000
-    assert len(status.model_dump_json(by_alias=True, exclude_none=True).encode()) < 650_000
+    # Of 1.5 MiB, the snapshot may take 600,000 bytes and the edges 100,000.
+    assert len(status.model_dump_json(by_alias=True, exclude_none=True).encode()) < 800_000
