@@ -81,6 +81,21 @@ def test_submitting_a_file_starts_one_run_and_applying_still_starts_another(user
     assert days_run()[3:] == ["a", "b", "none"]
 
 
+def test_simultaneous_submissions_of_one_name_each_run_their_own_nodes(user):
+    def version(value):
+        file = user.file(
+            "same", node("id", sql={"query": f"SELECT {value} AS id"}), save("id", "same${day}.parquet"), parameters=DAY
+        )
+        return (user.folder / file).rename(user.folder / f"same{value}.yaml")
+
+    files = [version(value) for value in range(3)]
+    for process in [user.start("submit", file, "-p", f"day={value}", "--watch") for value, file in enumerate(files)]:
+        said, _ = process.communicate(timeout=120)
+        assert process.returncode == 0, said
+    assert [query("id", user.space.data / f"same{value}.parquet") for value in range(3)] == [[(0,)], [(1,)], [(2,)]]
+    assert len(user.runs_of("same")) == 3 and "trigger" not in user.space.get("graph", "same")["spec"]
+
+
 def test_a_failed_run_says_what_and_why_and_keeps_its_log(user):
     said = user("submit", talk(user, "bad"), "-p", "day=bad", "--watch", code=1)
     [name] = [run["metadata"]["name"] for run in user.runs_of("bad")]
