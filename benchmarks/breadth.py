@@ -29,8 +29,10 @@ def generate(folder, rows):
     with chdir(folder):
         duckdb.connect().execute(f"""
             COPY (SELECT range AS id, 'user-' || hash(id) % {rows // 100} AS user,
-                    (hash(id, 1) % 100000 * 0.01)::DECIMAL(9, 2) AS amount, repeat(md5(id::VARCHAR), 1 + id % 3) AS note,
-                    ['tag-' || id % 7, 'tag-' || id % 11] AS tags, {{'os': 'os-' || id % 5, 'version': id % 40}} AS device
+                    (hash(id, 1) % 100000 * 0.01)::DECIMAL(9, 2) AS amount,
+                    repeat(md5(id::VARCHAR), 1 + id % 3) AS note,
+                    ['tag-' || id % 7, 'tag-' || id % 11] AS tags,
+                    {{'os': 'os-' || id % 5, 'version': id % 40}} AS device
                 FROM range({rows})) TO 'events.parquet';
             COPY (SELECT * REPLACE (if(id % 100 = 1, amount + 1, amount)::DECIMAL(9, 2) AS amount)
                 FROM 'events.parquet' WHERE id % 50 > 0) TO 'later.parquet';

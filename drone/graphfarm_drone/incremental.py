@@ -16,13 +16,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from graphfarm_drone.formats.finding import File, Selection, find
 from graphfarm_drone.formats.publishing import flush
-from graphfarm_drone.sinks.base import Sink
+from graphfarm_drone.sinks.base import PointerSink
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import NULL
 from graphfarm_nodes.demand import Demand
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.query import Relation
-from graphfarm_nodes.rounds.records import Pointer
 from graphfarm_nodes.splitting import node_of
 from graphfarm_nodes.types.read import Read
 
@@ -33,9 +31,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     version: Literal[1] = 1
-    files: dict[
-        str, dict[str, str]
-    ] = {}  # stamps by name, under the `path` that found them; the longest untidied first
+    files: dict[str, dict[str, str]] = {}  # stamps by name, under the `path` that found them, the oldest first
     columns: dict[str, str] = {}
 
 
@@ -73,8 +69,7 @@ class Backlog(Selection):
         columns = {name: kind if demand.uses(name) else NULL for name, kind in self.workspace.columns(select).items()}
         _save(_Record(columns=columns), self._columns)
 
-    def advance(self) -> int:
-        """Returns the number of files on the list."""
+    def advance(self) -> None:
         if (frozen := self._frozen()) is None:
             raise NodeError(f"its list of files, {self._list}, has been removed; start a new run")
         before = _load(self._pointer)
@@ -87,7 +82,6 @@ class Backlog(Selection):
             files[path] = self._remaining(path, files.pop(path))
         columns = _load(self._columns).columns or before.columns
         _save(_Record(files={path: each for path, each in files.items() if each}, columns=columns), self._pointer)
-        return len(frozen)
 
     def _remaining(self, path: str, stamps: dict[str, str]) -> dict[str, str]:
         with suppress(NodeError):  # what cannot be listed may still be there
@@ -104,16 +98,9 @@ class Backlog(Selection):
         return _load(self._list).files.get(self.path)
 
 
-class ReadPointer(Sink[Pointer]):
-    def stage(self, rows: Relation) -> int:
-        """It has no input: the `read` has staged its list."""
-        return 0
-
-    def commit(self) -> str:
-        return f"{Backlog(self.node, self.settings.of.path, self.workspace).advance():,} files"
-
-    def inspect(self, receipt: str) -> None:
-        """Later runs move it on, so there is nothing to compare."""
+class ReadPointer(PointerSink):
+    def advance(self) -> None:
+        Backlog(self.node, self.settings.of.path, self.workspace).advance()
 
 
 def _load(path: Path) -> _Record:

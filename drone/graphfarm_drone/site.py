@@ -17,6 +17,7 @@ class Site:
         self.kept = self.data / storage.kept  # lasts as long as the run exists
         self.kept_before = self.data / storage.kept_before if storage.kept_before else None
         self.state = self.data / storage.state  # lasts, and is shared by all runs of the Graph
+        self.unfinished = self.state / "unfinished"  # names the runs that may have appended since the pointers moved
         self._sweeps_kept = bool(storage.kept) and not storage.is_local
 
     def sweep_kept(self, dead_runs: Iterable[str]) -> list[str]:

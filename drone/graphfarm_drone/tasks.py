@@ -13,12 +13,12 @@ from graphfarm_drone.exchange.meter import Meter
 from graphfarm_drone.exchange.reader import BrokenSpoolError, SpoolReader, from_drone, from_folder
 from graphfarm_drone.exchange.writer import Budget, Pace, SpoolWriter
 from graphfarm_drone.ports import Inlet
-from graphfarm_drone.seals import seal
 from graphfarm_drone.sinks import Sink, open_sink
 from graphfarm_drone.sinks.base import claimed
 from graphfarm_drone.sinks.kept import KeptSink
 from graphfarm_drone.site import Site
 from graphfarm_drone.stage import Fan, Gather, StepError, run_stage
+from graphfarm_drone.stage.reads import seal
 from graphfarm_drone.stage.steps import STEP_TYPES
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
@@ -130,9 +130,10 @@ class Performer:
 
 
 def _sink(task: Task, step: Step, workspace: Workspace) -> Sink[Any] | None:
-    return open_sink(
-        node_of(step.name), STEP_TYPES[step.type].model_validate_json(step.settings), task.staged, workspace
-    )
+    settings = STEP_TYPES[step.type].model_validate_json(step.settings)
+    if sink := open_sink(node_of(step.name), settings, task.staged, workspace):
+        sink.follows_pointer = task.follows_pointer
+    return sink
 
 
 def _explain(error: Exception) -> str:

@@ -7,9 +7,10 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from io import TextIOWrapper
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from graphfarm_drone.exchange.meter import Pulse
 from graphfarm_drone.stage import runs_user_code
@@ -22,6 +23,7 @@ def serve(orders: Connection, log: Connection, spools: Path, temp: Path) -> NoRe
     os.setsid()
     for stream in (sys.stdout, sys.stderr):
         os.dup2(log.fileno(), stream.fileno())
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8")  # whatever the locale
     os.environ["TMPDIR"] = tempfile.tempdir = str(temp)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")  # the kernel then spares the supervisor

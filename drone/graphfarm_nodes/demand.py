@@ -30,15 +30,17 @@ class Demand:
         return self.columns is None or column.lower() in self.columns or column.startswith(HIDDEN)
 
     def interprets(self, column: str) -> bool:
-        return column.lower() in self.interpreted
+        return column.lower() in self.interpreted or self.has(STORED)
 
 
 EVERYTHING = Demand()
 NOTHING = Demand(frozenset())
 
-# Marks among the interpreted names, which travel as far as the columns keep their names. They tell a `read` without a
-# file that it cannot take its columns from the demand.
+# Marks among the interpreted names, which travel as far as the columns keep their names. The first two tell a `read`
+# without a file that it cannot take its columns from the demand.
 PAIRED = Demand(frozenset(), frozenset({f"{HIDDEN}paired"}))
 """The columns meet those of another input, where one that is made up would hide a real one."""
 OUTER = Demand(frozenset(), frozenset({f"{HIDDEN}outer"}))
 """The other input's rows come out even so, and its columns would take the names of any that are left out."""
+STORED = Demand(frozenset(), frozenset({f"{HIDDEN}stored"}))
+"""They go into a table, whose types last. So a doubtful date or amount may not pass for text in any of them."""

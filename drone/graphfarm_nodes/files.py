@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import PurePath
 from typing import ClassVar, Literal, Self
 
@@ -31,6 +31,10 @@ EXTENSIONS: dict[str, Format] = {
     ".xlsm": "xlsx",
 }
 _TEXT_FORMATS: tuple[Format, ...] = ("csv", "jsonl")
+_REMEDIES = {
+    ".xls": "save it as .xlsx",
+    ".json": "if it has one object on each line, set format to jsonl",
+}
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 
 
@@ -54,6 +58,8 @@ def relative_path_use(path: str) -> str | None:
 
 def valid_path(path: str) -> str:
     """Raises ValueError for any URL but a plain one of S3."""
+    if path.startswith("~/"):
+        raise ValueError("~ is not expanded; give the full path")
     if not is_s3(path):
         if "://" in path:
             raise ValueError("expected a path on the volume, or one that starts with s3://")
@@ -74,7 +80,8 @@ class FileNode(NodeType):
         "sheet": ("xlsx",),
     }
 
-    alternatives: ClassVar[Sequence[Sequence[str]]]  # sets of settings that stand in place of all those for files
+    # Sets of settings that stand in place of all those for files, each with the optional ones that go with it.
+    alternatives: ClassVar[Mapping[tuple[str, ...], tuple[str, ...]]]
 
     path: FilePath = Field("", description="A relative path starts at the Graph's volume. `s3://bucket/key` is in S3.")
     format: Format | None = Field(
@@ -116,6 +123,13 @@ class FileNode(NodeType):
             raise ValueError("expected one character, other than a quote or a line break")
         return delimiter
 
+    @field_validator("date_format")
+    @classmethod
+    def _date_format_has_a_field(cls, spelling: str | None) -> str | None:
+        if spelling is not None and "%" not in spelling and "${" not in spelling:
+            raise ValueError("expected a format in the notation of strptime, such as '%d/%m/%Y'")
+        return spelling
+
     @field_validator("encoding")
     @classmethod
     def _encoding_is_known(cls, encoding: str) -> str:
@@ -129,11 +143,11 @@ class FileNode(NodeType):
     @model_validator(mode="after")
     def _has_one_place(self) -> Self:
         given = [name for name in type(self).model_fields if name in self.model_fields_set]
-        for names in self.alternatives:
-            if found := next((name for name in names if name in given), None):
+        for names, optional in self.alternatives.items():
+            if found := next((name for name in (*names, *optional) if name in given), None):
                 if missing := [name for name in names if not getattr(self, name)]:
                     raise ValueError(f"{found} needs {' and '.join(missing)} beside it")
-                if other := next((name for name in given if name not in names), None):
+                if other := next((name for name in given if name not in (*names, *optional)), None):
                     raise ValueError(f"{to_camel(other)} does not go with {names[0]}")
                 return self
         if not self.path:
@@ -163,4 +177,5 @@ class FileNode(NodeType):
     def format_of(self, path: str | PurePath) -> Format:
         if found := self.format or EXTENSIONS.get(extension_of(path)):
             return found
-        raise NodeError(f"the name '{path}' does not tell its format; set format to csv, jsonl, parquet, arrow or xlsx")
+        remedy = _REMEDIES.get(extension_of(path), "set format to csv, jsonl, parquet, arrow or xlsx")
+        raise NodeError(f"the name '{path}' does not tell its format; {remedy}")

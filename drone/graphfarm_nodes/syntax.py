@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from graphfarm_nodes.arguments import Role, written
-from graphfarm_nodes.demand import NOTHING, Demand
+from graphfarm_nodes.demand import NOTHING, STORED, Demand
 from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.query import literal
 from graphfarm_nodes.settings import Clause
@@ -32,6 +32,7 @@ _TEXT_FUNCTIONS = {
     *("~~", "!~~", "~~*", "!~~*", "contains", "starts_with", "ends_with"),
     *("regexp_matches", "regexp_full_match", "regexp_extract", "regexp_replace"),
 }
+_MATCHES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 _parsing = threading.Lock()
 
 
@@ -43,6 +44,7 @@ class Syntax:
     alias: str | None
     demand: Demand
     passes: frozenset[tuple[str, str]]  # (output, column) for each column that comes out unchanged
+    carried: frozenset[str]  # those among them that stand by themselves in a select list
     has_star: bool
     tables: tuple[str, ...]  # once for each mention
     ctes: frozenset[str]
@@ -54,6 +56,7 @@ class Syntax:
     def needs(self, wanted: Demand) -> Demand:
         """What this SQL uses of its input, when `wanted` is what others use of its result."""
         interpreted = self.demand.interpreted | (wanted.interpreted if self.has_star else frozenset())
+        interpreted |= self.carried if wanted.has(STORED) else frozenset()
         known = interpreted | wanted.interpreted
         while renamed := {column for output, column in self.passes if output in known} - interpreted:
             interpreted |= renamed
@@ -95,6 +98,7 @@ def parse(clause: Clause, text: str) -> Syntax:
     if item is None or (clause is Clause.CONDITION and "alias" in item):
         raise NodeError(f"expected {clause.value}, but got: {text}")
     pairs = list(_walk(item))
+    _refuse_slips(pairs, clause, prefix, text)
     trees = [tree for tree, _ in pairs]
     references = [(tree, parent) for tree, parent in pairs if tree.get("class") == "COLUMN_REF"]
     columns = frozenset(name.lower() for tree, _ in references for name in tree["column_names"])
@@ -109,6 +113,7 @@ def parse(clause: Clause, text: str) -> Syntax:
         alias=item.get("alias"),
         demand=Demand(None if has_star else columns | joined, columns if by_place else interpreted),
         passes=frozenset((tree.get("alias", _name(tree)).lower(), _name(tree)) for tree, _ in references),
+        carried=frozenset(_name(tree) for tree, parent in references if parent.get("type") in (None, "SELECT_NODE")),
         has_star=has_star,
         tables=tuple(_table(tree) for tree in trees if tree.get("type") == "BASE_TABLE"),
         ctes=frozenset(cte["key"].lower() for tree in trees for cte in tree.get("cte_map", {}).get("map", ())),
@@ -177,7 +182,25 @@ def _syntax_hint(clause: Clause, text: str) -> str:
         return (
             " (inside [ ], YAML splits an item at each comma: quote the item, or put it on a line that starts with -)"
         )
+    if clause is not Clause.QUERY and all(word.isidentifier() for word in text.split()):
+        return " (a name with a space, or one that is a word of SQL, goes in double quotes)"
     return ""
+
+
+def _refuse_slips(pairs: list[tuple[Tree, Tree]], clause: Clause, prefix: str, text: str) -> None:
+    """SQL that is valid, and seldom means what was meant."""
+    item, words = pairs[0][0], text.split()
+    if (
+        clause is Clause.COLUMN
+        and item["class"] == "COLUMN_REF"
+        and words == [*item["column_names"], item.get("alias")]
+    ):
+        raise NodeError(f'write "{text}" in double quotes if it is one name, or else {" AS ".join(words)}')
+    for tree, parent in pairs:
+        if tree.get("class") == "CONSTANT" and parent.get("type") in _MATCHES and "query_location_length" in tree:
+            number = (prefix + text).encode()[tree["query_location"] :][: tree["query_location_length"]].decode()
+            if number.isdigit() and number != (plain := number.lstrip("0") or "0"):
+                raise NodeError(f"{number} would also match {plain}; write '{number}' for the text, or {plain}")
 
 
 def _only_item(statement: Tree, clause: Clause) -> Tree | None:

@@ -193,20 +193,22 @@ class TaskId(_message.Message):
     def __init__(self, verb: _Optional[_Union[TaskId.Verb, str]] = ..., stage: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("id", "steps", "outputs", "staged", "dead_runs", "receipt")
+    __slots__ = ("id", "steps", "outputs", "staged", "dead_runs", "receipt", "follows_pointer")
     ID_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     STAGED_FIELD_NUMBER: _ClassVar[int]
     DEAD_RUNS_FIELD_NUMBER: _ClassVar[int]
     RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWS_POINTER_FIELD_NUMBER: _ClassVar[int]
     id: TaskId
     steps: _containers.RepeatedCompositeFieldContainer[Step]
     outputs: _containers.RepeatedCompositeFieldContainer[Output]
     staged: str
     dead_runs: _containers.RepeatedScalarFieldContainer[str]
     receipt: str
-    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ..., receipt: _Optional[str] = ...) -> None: ...
+    follows_pointer: bool
+    def __init__(self, id: _Optional[_Union[TaskId, _Mapping]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., outputs: _Optional[_Iterable[_Union[Output, _Mapping]]] = ..., staged: _Optional[str] = ..., dead_runs: _Optional[_Iterable[str]] = ..., receipt: _Optional[str] = ..., follows_pointer: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("name", "type", "settings", "inputs", "demand", "parameters", "partition")

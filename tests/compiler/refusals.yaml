@@ -107,3 +107,13 @@
   says: "path does not go with run"
 - node: "{name: b, read: {run: ../first, output: a}}"
   says: "expected the name of a GraphRun"
+- node: "{name: b, from: [calls], select: {columns: [Customer Name]}}"
+  says: 'write "Customer Name" in double quotes if it is one name, or else Customer AS Name'
+- node: "{name: b, from: [calls], sort: {by: [Start Date]}}"
+  says: "a name with a space, or one that is a word of SQL, goes in double quotes"
+- node: "{name: b, from: [calls], filter: {where: zip = 02116}}"
+  says: "02116 would also match 2116; write '02116' for the text"
+- node: "{name: b, from: [calls], write: {path: out.csv, dateFormat: DD/MM/YYYY}}"
+  says: "expected a format in the notation of strptime"
+- node: "{name: b, from: [calls], write: {path: ~/out.csv}}"
+  says: "~ is not expanded"

@@ -14,9 +14,9 @@ from graphfarm.api.problems import ManifestError, validate
 from graphfarm.compiler import compile_graph
 from graphfarm_drone.formats import scan
 from graphfarm_drone.incremental import selection_of
-from graphfarm_drone.seals import seal
 from graphfarm_drone.sinks import open_sink
 from graphfarm_drone.site import Site
+from graphfarm_drone.stage.reads import seal
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import EVERYTHING, Demand
 from graphfarm_nodes.errors import NodeError

@@ -127,7 +127,10 @@ def test_a_value_is_never_rounded(nights):
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ("id,v\n1,a\n7,b\n7,c\n", "'rows' has more than one row for the same id:\n  id = 7, (rows) = 2"),
+        (
+            "id,v\n1,a\n7,b\n7,c\n",
+            "'rows' has more than one row for the same id (a distinct node can choose one):\n  id = 7, (rows) = 2",
+        ),
         ("id,v\n1,a\n,b\n", "'rows' has rows whose id is null:\n  id = null, v = b"),
         ("id,v\n,b\n", "'rows' has rows whose id is null:\n  id = null, v = b"),
         ("ids,v\n1,a\n", "'rows' has no column 'id'; did you mean 'ids'?"),

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from graphfarm_drone.delta import is_table, writing
+from graphfarm_drone.delta import writing
+from graphfarm_drone.delta.places import place_of
 from graphfarm_drone.sinks import open_sink
 from graphfarm_drone.site import Site
 from graphfarm_drone.workspace import Workspace
@@ -113,7 +114,7 @@ def test_a_commit_that_is_cut_off_announces_nothing(scene, monkeypatch):
     before_the_write(monkeypatch, die)
     with pytest.raises(SystemExit):
         (lost := scene.stage((1, "lost"))).commit()
-    assert is_table(scene.path, None, lost.sink().workspace)
+    assert place_of(scene.path, lost.sink().workspace).has_log()
 
     scene.stage((2, "b")).succeed()
 

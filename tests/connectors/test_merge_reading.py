@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 
-from graphfarm_drone.seals import seal
+from graphfarm_drone.stage.reads import seal
 from graphfarm_drone.workspace import Workspace
 from graphfarm_proto.control_pb2 import Step
 from tests.cluster.graphs import node, query, save
@@ -124,7 +124,9 @@ def test_an_unknown_feature_is_refused(run, tmp_path):
         ({"incremental": True}, "is a Delta table, which incremental is not for"),
         ({"format": "parquet"}, "is a Delta table, which format is not for"),
         ({"fields": {"parallelism": 2}}, "set parallelism on the next node"),
-        ({"path": "table/**/*.parquet"}, "old versions among them; read 'table'"),
+        ({"path": "table/**/*.parquet"}, "may be from an old version"),
+        ({"path": "tab*/*/*.parquet"}, "may be from an old version"),
+        ({"path": "table/day=007"}, "may be from an old version"),
         ({"path": "other.csv", "version": 0}, "is not a Delta table"),
     ],
 )

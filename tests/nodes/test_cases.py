@@ -107,4 +107,4 @@ def test_every_case_expects_something() -> None:
 
 
 def test_every_type_has_cases() -> None:
-    assert NODE_TYPES.keys() - FILES.keys() == {"read", "write"}  # those are tested with the formats
+    assert NODE_TYPES.keys() - FILES.keys() == {"read", "write", "merge", "notify"}  # see formats and connectors

@@ -28,6 +28,7 @@ class TableSink(Sink[Write]):
         staging = self.new_staging()
         with self._transaction() as rehearsal:
             table, earlier = self._open(rows, rehearsal)
+            self._refuse_second_append(table, rehearsal)
             fields = lay_out(rows, table, table.columns(rehearsal), self.settings)
             Load(table, fields, self.settings.mode, rehearsal).rehearse()
             Ledger(table, self.attempt, self.node, rehearsal).write(Record(0, ""))
@@ -45,6 +46,10 @@ class TableSink(Sink[Write]):
         staging = self.staging()
         label, columns, form, counted = json.loads((staging / _FACTS).read_text())
         rows, record = Relation(label, "", columns), Record(*counted)
+        if self._may_append_twice:
+            self.site.unfinished.mkdir(parents=True, exist_ok=True)
+            (self.site.unfinished / self._run).touch()
+            flush(self.site.unfinished)
         with self._transaction() as writing:
             tables.lock(self._name, writing)
             table, earlier = self._open(rows, writing)
@@ -81,6 +86,20 @@ class TableSink(Sink[Write]):
     def _run(self) -> str:
         """What must not commit twice. A retry may well repeat a replace or an upsert, and so repairs it."""
         return self.site.origin if self.settings.mode == "append" else self.site.run
+
+    @property
+    def _may_append_twice(self) -> bool:
+        return self.follows_pointer and self.settings.mode == "append"
+
+    def _refuse_second_append(self, table: Table, reading: Transaction) -> None:
+        others = (mark.name for mark in self.site.unfinished.glob("*") if mark.name != self._run)
+        for run in others if self._may_append_twice else ():
+            if (record := Ledger(table, run, self.node, reading).read()) and record.rows:
+                raise NodeError(
+                    f"an earlier run appended {record.rows:,} rows to {table} and did not succeed, so this one would "
+                    f"append them again; finish that one with graphfarm retry, or else delete its rows, and its record "
+                    f"'{run}' in {table.schema}.{NAME}"
+                )
 
     def _transaction(self, *, writes: bool = True) -> AbstractContextManager[Transaction]:
         assert self.settings.database

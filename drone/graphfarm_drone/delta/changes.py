@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -12,7 +13,7 @@ from graphfarm_drone.delta import scans
 from graphfarm_drone.delta.columns import fit, roomy
 from graphfarm_drone.delta.table import Table
 from graphfarm_drone.formats.publishing import flush
-from graphfarm_drone.stage.wording import show_row
+from graphfarm_drone.stage.wording import refuse_rows, show_row
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.datatypes import NULL, family, is_float
 from graphfarm_nodes.errors import NodeError
@@ -23,7 +24,6 @@ ROWS = "rows.arrow"  # the input, with the table's names and types
 CHANGES = "changes.arrow"  # whole rows, as the table is to have them
 UPDATED = f"{HIDDEN}updated"  # a column of both
 _MISFIT = f"{HIDDEN}misfit"
-_ROWS_SHOWN = 5
 _RANGED = ("BIGINT", "INTEGER", "DATE", "VARCHAR")  # the types whose bounds Delta's statistics give exactly
 
 
@@ -88,7 +88,10 @@ def _fitted(rows: Relation, stored: Relation, keys: Sequence[str], workspace: Wo
 def _refuse_misfits(batch: pa.RecordBatch) -> None:
     if (misfits := batch[_MISFIT]).null_count < len(misfits):
         problem, value = next(filter(None, misfits.to_pylist()))
-        raise NodeError(f"{problem} the {show_row(['value'], [value])}; convert it, or set types on the read")
+        raise NodeError(
+            f"{problem} the {show_row(['value'], [value])}; convert it or, for another type, set types on the read and "
+            "merge all the data into a new path (an incremental read takes all files again once it is renamed)"
+        )
 
 
 def _check(
@@ -108,14 +111,12 @@ def _check(
         _refuse(Guard(problem, f"SELECT {columns} FROM {fitted.table} WHERE {any_null}"), workspace)
     keyed = f"SELECT row({quote_all(keys)}) AS key FROM {fitted.table}"
     if workspace.db.execute(f"FROM ({keyed}) QUALIFY key <= lag(key) OVER () LIMIT 1").fetchall():
-        _refuse(unique_guard(fitted, keys), workspace)  # keys that only ascend have been spared its hash table
+        guard = unique_guard(fitted, keys)  # keys that only ascend have been spared its hash table
+        _refuse(replace(guard, problem=f"{guard.problem} (a distinct node can choose one)"), workspace)
 
 
 def _refuse(guard: Guard, workspace: Workspace) -> None:
-    shown = workspace.db.sql(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ({guard.sql}) LIMIT {_ROWS_SHOWN + 1}")
-    if lines := [show_row(shown.columns, row) for row in shown.fetchall()]:
-        more = ["and more"] if lines[_ROWS_SHOWN:] else []
-        raise NodeError("\n  ".join([f"{guard.problem}:", *lines[:_ROWS_SHOWN], *more]))
+    refuse_rows(guard.problem, guard.sql, workspace.db)
 
 
 def _differing(given: Relation, stored: Relation, keys: Sequence[str]) -> str:

@@ -55,9 +55,9 @@ def _widens(source: str, target: str) -> bool:
 
 
 def _may_become(source: str, target: str) -> bool:
-    """A fraction does not become text, since `1.10` and `1.1` are one number; nor does a time gain or lose a zone."""
+    """A fraction or a date does not become text, as each has several spellings; nor does a time gain or lose a zone."""
     if target == "VARCHAR":
-        return source in ("DATE", *_WIDE_INTEGERS) or roomy(source) in ("VARCHAR", "BIGINT")
+        return source in _WIDE_INTEGERS or roomy(source) in ("VARCHAR", "BIGINT")
     if source == "VARCHAR":
         return family(target) != "nested"
     is_alike = family(source) == family(target) and (family(source) != "date" or _has_zone(source) == _has_zone(target))

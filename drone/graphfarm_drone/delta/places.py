@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
+from graphfarm_drone.formats.finding import DELTA_LOG
 from graphfarm_drone.formats.publishing import flush
 from graphfarm_drone.sinks.files import checksum
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.files import is_s3
-
-LOG = "_delta_log"
 
 
 class Place(Protocol):
@@ -52,7 +51,7 @@ class Folder:
 
     def has_log(self) -> bool:
         try:
-            return (self._path / LOG).is_dir()
+            return (self._path / DELTA_LOG).is_dir()
         except OSError:  # reading it will say what is wrong
             return False
 
@@ -60,11 +59,11 @@ class Folder:
         return not self._path.exists() or (self._path.is_dir() and not any(self._path.iterdir()))
 
     def begin_log(self) -> None:
-        (self._path / LOG).mkdir(parents=True, exist_ok=True)
+        (self._path / DELTA_LOG).mkdir(parents=True, exist_ok=True)
 
     def settle(self, files: Iterable[str], version: int) -> None:
         """deltalake leaves what it has written in the page cache."""
-        paths = [self._path / name for name in (*files, f"{LOG}/{version:020}.json")]
+        paths = [self._path / name for name in (*files, f"{DELTA_LOG}/{version:020}.json")]
         for path in (*paths, *{path.parent for path in paths}, self._path.parent):
             flush(path)
 

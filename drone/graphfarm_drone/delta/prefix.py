@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from graphfarm_drone.delta.places import LOG
+from graphfarm_drone.formats.finding import DELTA_LOG
 from graphfarm_drone.s3.bucket import Bucket
 from graphfarm_drone.s3.settings import plain_errors, split_url, storage_options, without_secrets
 from graphfarm_drone.workspace import Workspace
 
-_PLACEHOLDER = f"{LOG}/_graphfarm"  # S3 has no empty folders
+_PLACEHOLDER = f"{DELTA_LOG}/_graphfarm"  # S3 has no empty folders
 
 
 class Prefix:
@@ -26,7 +26,7 @@ class Prefix:
 
     def has_log(self) -> bool:
         with self._bucket("read") as bucket:
-            return bool(bucket.names_in(f"{self._prefix}{LOG}/"))
+            return bool(bucket.names_in(f"{self._prefix}{DELTA_LOG}/"))
 
     def is_empty(self) -> bool:
         with self._bucket("read") as bucket:

@@ -19,11 +19,10 @@ from graphfarm_drone.delta.changes import CHANGES, ROWS, UPDATED
 from graphfarm_drone.delta.pending import Entry, Pending
 from graphfarm_drone.delta.table import Table, next_version
 from graphfarm_drone.formats.publishing import flush
-from graphfarm_drone.sinks.base import Sink
+from graphfarm_drone.sinks.base import PointerSink, Sink
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import is_s3
 from graphfarm_nodes.query import HIDDEN, Relation, quote, quote_all
-from graphfarm_nodes.rounds.records import Pointer
 from graphfarm_nodes.types.merge import CHANGE, Merge
 
 _PLAN = "plan.json"
@@ -170,14 +169,6 @@ class MergeSink(Sink[Merge]):
         return Pending(self.node, self.settings.path, self.site)
 
 
-class MergePointer(Sink[Pointer]):
-    def stage(self, rows: Relation) -> int:
-        """It has no input: the merge's commit has noted what to clear."""
-        return 0
-
-    def commit(self) -> str:
+class MergePointer(PointerSink):
+    def advance(self) -> None:
         Pending(self.node, self.settings.of.path, self.site).clear_carried()
-        return ""
-
-    def inspect(self, receipt: str) -> None:
-        """It publishes nothing."""

@@ -6,18 +6,15 @@ from pydantic.alias_generators import to_camel
 from graphfarm_drone.delta.table import Table
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.errors import NodeError
-from graphfarm_nodes.splitting import WHOLE, Partition
 from graphfarm_nodes.types.read import Read
 
 _SETTINGS = {"path", "version", "allow_empty"}
 
 
-def scan_table(settings: Read, partition: Partition, workspace: Workspace) -> str:
+def scan_table(settings: Read, workspace: Workspace) -> str:
     """A SELECT of the rows of one version."""
     for name in sorted(settings.model_dump(exclude_defaults=True, exclude=_SETTINGS, by_alias=False)):
         raise NodeError(f"'{settings.path}' is a Delta table, which {to_camel(name)} is not for; leave it out")
-    if partition != WHOLE:
-        raise NodeError(f"'{settings.path}' is a Delta table, which is read whole; set parallelism on the next node")
     table = Table(settings.path, workspace)
     return f"FROM {table.rows(table.open(settings.version)).table}"
 

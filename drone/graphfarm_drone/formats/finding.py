@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
@@ -24,6 +24,7 @@ IGNORED = re.compile(
     r"\..*|~\$.*|_SUCCESS|_temporary|_(common_)?metadata|_(started|committed)_\d+|Thumbs\.db|.*_\$folder\$"
 )
 GLOB_SIGNS = "*?["
+DELTA_LOG = "_delta_log"
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,15 @@ def current_file(
         yield File(path, name, _partition(path.parent, root, manifest), manifest, *facts)
 
 
+def refuse_tables(files: Iterable[File], has_log: Callable[[Path], bool]) -> None:
+    """The folder of a Delta table also holds the files of its earlier versions."""
+    for parent, file in {file.path.parent: file for file in files}.items():
+        if has_log(next(folder for folder in (parent, *parent.parents) if "=" not in folder.name)):
+            raise NodeError(
+                f"'{file.name}' belongs to a Delta table, and may be from an old version; give the table's own folder"
+            )
+
+
 def is_glob(pattern: str) -> bool:
     return any(sign in pattern for sign in GLOB_SIGNS)
 
@@ -125,11 +135,13 @@ def _look(pattern: str, workspace: Workspace) -> list[File]:
     else:
         return []
     manifest_of = cache(Manifest.of)
-    return [
+    files = [
         file
         for path in sorted(paths)
         for file in current_file(path, _name(path, data), _facts(path), root, manifest_of)
     ]
+    refuse_tables(files, lambda folder: (folder / DELTA_LOG).is_dir())
+    return files
 
 
 def _facts(path: Path) -> tuple[int, str]:

@@ -15,7 +15,7 @@ from graphfarm_drone.formats.source import Source
 from graphfarm_drone.formats.spool import FILE, by_file
 from graphfarm_drone.formats.values import inference
 from graphfarm_drone.workspace import Workspace
-from graphfarm_nodes.demand import OUTER, PAIRED, Demand
+from graphfarm_nodes.demand import OUTER, PAIRED, STORED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import is_s3
 from graphfarm_nodes.query import Query, quote
@@ -154,7 +154,7 @@ def _no_rows(known: Mapping[str, str], wishes: Wishes, demand: Demand) -> str:
     if known:
         return f"SELECT {_items(columns)} LIMIT 0"
     if not demand.has(PAIRED):
-        names = sorted(demand.columns or demand.interpreted)
+        names = sorted(demand.columns or demand.interpreted - STORED.interpreted)
         columns |= {name: "NULL" for name in names if not _find(name, columns)}
     elif not settings.types:
         raise NodeError(

@@ -23,6 +23,7 @@ from graphfarm_nodes.types.write import Write
 
 _DELIMITERS = {".tsv": "\t", ".psv": "|"}
 _BATCH_ROWS = 2**16
+_STRING_OR_NO_NUMBER = r'("(?:[^"\\]|\\.)*")|(NaN|-?Infinity)'
 _HUGEINT = re.compile(r'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|\b(U?HUGEINT|BIGNUM)\b(?! [A-Z"])')
 
 
@@ -109,9 +110,19 @@ def _json_lines(rows: Relation, settings: Write) -> str:
             value = f"if(isfinite({column}), {text}, '\"' || {text} || '\"')"
         else:
             value = f"CAST(to_json({_as_date(column, datatype, settings)}) AS VARCHAR)"
+        if not is_float(datatype) and re.search("FLOAT|DOUBLE|JSON", datatype):
+            value = _with_numbers_only(value)
         key = f"{',' if pieces else '{'}{json.dumps(name, ensure_ascii=False)}:"
         pieces += [literal(key), f"coalesce({value}, 'null')"]
     return f"SELECT concat({', '.join(pieces)}, '}}') FROM {rows.table}"
+
+
+def _with_numbers_only(json_text: str) -> str:
+    """JSON has no NaN, but DuckDB writes it in lists and structs. It escapes control characters, so one can mark it."""
+    marked = f"regexp_replace({json_text}, {literal(_STRING_OR_NO_NUMBER)}, '\\1' || chr(1) || '\\2' || chr(1), 'g')"
+    for word, text in (("", ""), ("NaN", '"nan"'), ("Infinity", '"inf"'), ("-Infinity", '"-inf"')):
+        marked = f"replace({marked}, chr(1) || '{word}' || chr(1), '{text}')"
+    return f"if(contains({json_text}, 'NaN') OR contains({json_text}, 'Infinity'), {marked}, {json_text})"
 
 
 def _as_date(column: str, datatype: str, settings: Write) -> str:

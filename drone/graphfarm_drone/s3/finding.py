@@ -1,6 +1,6 @@
 """Finds the objects that an `s3://` path stands for, by the rules for a volume."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import takewhile
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from graphfarm_drone.formats import manifest
-from graphfarm_drone.formats.finding import GLOB_SIGNS, IGNORED, File, current_file, is_glob
+from graphfarm_drone.formats.finding import DELTA_LOG, GLOB_SIGNS, IGNORED, File, current_file, is_glob, refuse_tables
 from graphfarm_drone.formats.manifest import Manifest
 from graphfarm_drone.s3.bucket import Bucket
 from graphfarm_drone.s3.settings import plain_errors, split_url
@@ -20,7 +20,7 @@ def look(pattern: str, workspace: Workspace) -> list[File]:
         bucket, key = Bucket.of(pattern, workspace), split_url(pattern)[1]
         if key and not key.endswith("/") and (found := bucket.find(key)):
             return [File(Path(key), pattern, {}, None, found["Size"], found["ETag"])]
-        return list(_below(bucket, key.rstrip("/")))
+        return _below(bucket, key.rstrip("/"))
 
 
 def neighbours(url: str, workspace: Workspace) -> list[str]:
@@ -30,7 +30,7 @@ def neighbours(url: str, workspace: Workspace) -> list[str]:
         return Bucket.of(url, workspace).names_in(folder)
 
 
-def _below(bucket: Bucket, pattern: str) -> Iterator[File]:
+def _below(bucket: Bucket, pattern: str) -> list[File]:
     prefix = f"{pattern}/" if pattern else ""
     objects = bucket.objects(prefix)
     wanted: list[str] = []
@@ -45,15 +45,25 @@ def _below(bucket: Bucket, pattern: str) -> Iterator[File]:
         content = bucket.get(key) if key in keys or not key.startswith(prefix) else None
         return Manifest.parse(content) if content else None
 
+    logs = {key[: key.index(f"{DELTA_LOG}/")] for key in keys if f"{DELTA_LOG}/" in key}
+
+    @cache
+    def has_log(folder: Path) -> bool:
+        key = f"{folder}/".lstrip("/")
+        return key in logs if key.startswith(prefix) else bool(bucket.names_in(f"{key}{DELTA_LOG}/"))
+
     def names(found: Any) -> list[str]:
         return str(found["Key"]).removeprefix(root).split("/")
 
+    files: list[File] = []
     for found in sorted(objects, key=names):
         # A key that ends in a slash stands for an empty folder.
         if (below := names(found))[-1] and not any(map(IGNORED.fullmatch, below)) and _matches(below, wanted):
             path, name = Path("/", root.lstrip("/"), *below), bucket.url(found["Key"])
             facts = found["Size"], found["ETag"]
-            yield from current_file(path, name, facts, Path("/", root.lstrip("/")), manifest_of)
+            files += current_file(path, name, facts, Path("/", root.lstrip("/")), manifest_of)
+    refuse_tables(files, has_log)
+    return files
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """What every sink provides. Each of its methods is a task of its own, and may run on another drone."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,12 +12,15 @@ from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.base import NodeType
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import Relation
+from graphfarm_nodes.rounds.records import Pointer
 
 Settings = TypeVar("Settings", bound=NodeType)
 
 
 class Sink(ABC, Generic[Settings]):
     """Its methods raise NodeError for whatever the user should hear of."""
+
+    follows_pointer = False  # if the run fails, the next gives it the same rows again
 
     def __init__(self, node: str, settings: Settings, attempt: str, workspace: Workspace) -> None:
         self.node, self.settings, self.workspace, self.site = node, settings, workspace, workspace.site
@@ -56,6 +60,24 @@ class Sink(ABC, Generic[Settings]):
         if not (folder := self.site.scratch.staging(self.attempt, self.beside)).is_dir():
             raise NodeError(f"what it staged in {folder} has been removed")
         return folder
+
+
+class PointerSink(Sink[Pointer]):
+    """Its node has noted all that it needs, and later runs move it on, so it has nothing to stage or inspect."""
+
+    def stage(self, rows: Relation) -> int:
+        return 0
+
+    def commit(self) -> str:
+        self.advance()
+        shutil.rmtree(self.site.unfinished, ignore_errors=True)
+        return ""
+
+    def inspect(self, receipt: str) -> None:
+        pass
+
+    @abstractmethod
+    def advance(self) -> None: ...
 
 
 def claimed(folder: Path) -> Path:

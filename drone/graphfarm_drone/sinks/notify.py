@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,8 +24,6 @@ _ROWS = "rows.jsonl"
 _BATCH_ROWS, _BATCH_BYTES = 1000, 2**20
 _TIMEOUT = urllib3.Timeout(connect=10, read=30)
 _ANSWER_BYTES = 2**16  # after a longer answer, the connection is closed rather than used again
-_STRING_OR_NO_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|NaN|-?Infinity')
-_NO_NUMBERS = {b"NaN": b'"nan"', b"Infinity": b'"inf"', b"-Infinity": b'"-inf"'}
 _FAILURES = {  # urllib3's own words quote the URL
     NameResolutionError: "its host is not known",
     NewConnectionError: "it takes no connection",
@@ -89,8 +86,6 @@ class NotifySink(Sink[Notify]):
     def _body(self, number: int, total: int, rows: list[bytes]) -> bytes:
         envelope = json.dumps({"graph": self.site.state.name, "node": self.node, "batch": number, "batches": total})
         listed = b",".join(row.rstrip() for row in rows)
-        if any(word in listed for word in _NO_NUMBERS):  # JSON has none, but DuckDB writes them in lists and structs
-            listed = _STRING_OR_NO_NUMBER.sub(lambda found: _NO_NUMBERS.get(found[0], found[0]), listed)
         return b'%s, "rows": [%s]}' % (envelope[:-1].encode(), listed)
 
     def _destination(self) -> tuple[str, urllib3.HTTPHeaderDict]:

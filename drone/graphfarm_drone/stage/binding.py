@@ -8,10 +8,10 @@ from itertools import count
 
 import duckdb
 
-from graphfarm_drone import delta, formats
-from graphfarm_drone.incremental import selection_of
+from graphfarm_drone import formats
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage import edges
+from graphfarm_drone.stage.reads import scan
 from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
 from graphfarm_drone.stage.surveys import Verdicts, survey
 from graphfarm_drone.stage.views import Columns, View, used
@@ -118,20 +118,9 @@ class Binder:
         if isinstance(step.type, Read):
             if inputs:  # what its survey has read
                 query = Query({"out": f"FROM {inputs[0].name}", "rejects": formats.no_rejects(self._workspace)})
-            elif step.type.database:
-                from graphfarm_drone.database.source import scan  # only the graphs that use it pay for its import
-
-                rejects = formats.no_rejects(self._workspace)
-                query = Query({"out": scan(step.type, step.parameters, self._workspace), "rejects": rejects})
-            elif delta.is_table(step.type.path, step.type.version, self._workspace):
-                from graphfarm_drone.delta.source import scan_table
-
-                rows = scan_table(step.type, step.partition, self._workspace)
-                query = Query({"out": rows, "rejects": formats.no_rejects(self._workspace)})
             else:
-                selection = selection_of(step.name, step.type, self._workspace)
-                query = formats.scan(step.type, step.demand, ports, self._workspace, step.partition, selection)
-                self.streams += selection.streams
+                query, streams = scan(step, step.type, ports, self._workspace)
+                self.streams += streams
             if "rejects" in query.ports:
                 self.rejects[step.name] = View(step.name, self._name(), query.ports["rejects"], {})
             return query

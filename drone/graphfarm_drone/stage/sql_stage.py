@@ -14,13 +14,12 @@ from graphfarm_drone.stage.blame import Inquiry
 from graphfarm_drone.stage.edges import BATCH_ROWS, Packing
 from graphfarm_drone.stage.steps import Step, StepError, on_behalf_of
 from graphfarm_drone.stage.views import View
-from graphfarm_drone.stage.wording import is_from_duckdb, show_row
+from graphfarm_drone.stage.wording import is_from_duckdb, refuse_rows
 from graphfarm_drone.workspace import Workspace
 from graphfarm_nodes.demand import EVERYTHING
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.query import HIDDEN, SHARED, Query, Relation
 
-_ROWS_SHOWN = 5
 _READ_AHEAD_BYTES = 32 * 2**20  # over all streams
 _CHUNK = f"{HIDDEN}chunk"
 _CHUNK_BYTES = 8 * 2**20  # enough to outweigh the planning of one query for each port
@@ -79,14 +78,7 @@ class SqlStage:
                     case Store(table=table, rows=rows):
                         self._db.execute(f"CREATE TEMPORARY TABLE {table} AS {rows.select()}").fetchall()
                     case Refuse(problem=problem, rows=rows):
-                        self._refuse(problem, rows)
-
-    def _refuse(self, problem: str, rows: View) -> None:
-        if found := self._db.execute(
-            f"{rows.select('CAST(COLUMNS(*) AS VARCHAR)')} LIMIT {_ROWS_SHOWN + 1}"
-        ).fetchall():
-            lines = [show_row(list(rows.columns), row) for row in found[:_ROWS_SHOWN]]
-            raise NodeError("\n  ".join([f"{problem}:", *lines, *(["and more"] if found[_ROWS_SHOWN:] else [])]))
+                        refuse_rows(problem, rows.select(), self._db)
 
     def _in_turn(self, ports: Ports, packings: Mapping[str, Packing]) -> Iterator[tuple[str, pa.RecordBatch]]:
         for port, view in ports.views.items():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from graphfarm_drone import formats
+from graphfarm_drone.delta.places import place_of
 from graphfarm_drone.incremental import selection_of
 from graphfarm_drone.ports import Inlet
 from graphfarm_drone.stage.steps import Step, on_behalf_of
@@ -15,6 +16,8 @@ _SEAL, _FITS = f"{HIDDEN}seal", f"{HIDDEN}fits"
 
 
 def survey(step: Step, settings: Read, ports: Sequence[str], workspace: Workspace) -> Query:
+    if place_of(settings.path, workspace).has_log():
+        raise NodeError(f"'{settings.path}' is a Delta table, which is read whole; set parallelism on the next node")
     selection = selection_of(step.name, settings, workspace)
     seal = selection.seal()
     rows = formats.try_share(settings, step.demand, step.partition, workspace, selection) if "rows" in ports else None

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from graphfarm_nodes.errors import did_you_mean
+import duckdb
+
+from graphfarm_nodes.errors import NodeError, did_you_mean
 from graphfarm_nodes.query import HIDDEN
 
 _KIND = re.compile(r"^[A-Z][A-Za-z ]* Error: ")
@@ -17,6 +19,7 @@ _TEXT_HINT = (
     "with types, nulls, decimal or dateFormat"
 )
 _LONGEST_VALUE = 60
+_ROWS_SHOWN = 5
 
 
 def explain(error: Exception, columns: Iterable[str] = ()) -> str:
@@ -28,9 +31,13 @@ def explain(error: Exception, columns: Iterable[str] = ()) -> str:
         return f"out of memory: {message.splitlines()[0]}; raise drone.resources.limits.memory"
     if unknown := _UNKNOWN_COLUMN.match(message):
         choices = [name for name in columns if not name.startswith(HIDDEN)]
-        return f"there is no column '{unknown[1]}'{did_you_mean(unknown[1], choices)}"
+        is_quoted = f'"{unknown[1]}"' in (excerpt(error) or "")
+        hint = " (text goes in single quotes)" if is_quoted else ""
+        return f"there is no column '{unknown[1]}'{hint}{did_you_mean(unknown[1], choices)}"
     if unknown := _UNKNOWN_TABLE.match(message):
         return f"there is no column '{unknown[1]}'; outside a sql node, name a column without its node"
+    if "INTEGER" in message and "DATE" in message:
+        return f"{message.rstrip('.')}. A date goes in single quotes, such as '2027-01-03'"
     if message.startswith(_WRONG_TYPE) and ("VARCHAR" in message or "convert string" in message):
         return f"{message.rstrip('.')}. {_TEXT_HINT}"
     return message
@@ -49,6 +56,15 @@ def excerpt(error: Exception) -> str | None:
     """The piece of SQL that DuckDB points at, if it does."""
     found = _EXCERPT.search(str(error))
     return found[1] if found else None
+
+
+def refuse_rows(problem: str, select: str, db: duckdb.DuckDBPyConnection) -> None:
+    """Raises NodeError, with the first of them, if `select` has any."""
+    shown = db.sql(f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ({select}\n) LIMIT {_ROWS_SHOWN + 1}")
+    if lines := [show_row(shown.columns, row) for row in shown.fetchall()]:
+        raise NodeError(
+            "\n  ".join([f"{problem}:", *lines[:_ROWS_SHOWN], *(["and more"] if lines[_ROWS_SHOWN:] else [])])
+        )
 
 
 def show_row(names: Sequence[str], values: Sequence[str | None]) -> str:

@@ -4,6 +4,7 @@ from typing import ClassVar
 from pydantic import Field, field_validator
 
 from graphfarm_nodes.base import NodeType
+from graphfarm_nodes.demand import EVERYTHING, STORED, Demand
 from graphfarm_nodes.settings import FilePath
 
 CHANGE = "_change"
@@ -37,6 +38,9 @@ class Merge(NodeType):
         if set(path) & set("*?[]"):
             raise ValueError("expected the name of one folder, with none of * ? [ ]")
         return path
+
+    def needs(self, wanted: Demand) -> Demand:
+        return EVERYTHING | wanted | STORED
 
     @property
     def ports(self) -> Sequence[str]:

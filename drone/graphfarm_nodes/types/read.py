@@ -23,7 +23,7 @@ class Read(FileNode):
     """
 
     inputs: ClassVar = (0, 0)
-    alternatives: ClassVar = (("database", "query"), ("run", "output"))
+    alternatives: ClassVar = {("database", "query"): (), ("run", "output"): ()}
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "skip": ("csv", "xlsx"),

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from graphfarm_nodes.database import Database, TableName
+from graphfarm_nodes.demand import EVERYTHING, STORED, Demand
 from graphfarm_nodes.errors import NodeError
 from graphfarm_nodes.files import FileNode
 
@@ -21,6 +22,7 @@ class Write(FileNode):
     """
 
     is_sink: ClassVar = True
+    alternatives: ClassVar = {("database", "table", "mode"): ("keys",)}
     formats_by_setting: ClassVar = {
         **FileNode.formats_by_setting,
         "date_format": ("csv", "jsonl"),
@@ -60,9 +62,8 @@ class Write(FileNode):
             raise ValueError(f"keys is a setting for upsert, not for {self.mode}")
         return self
 
-    @property
-    def alternatives(self) -> Sequence[Sequence[str]]:  # type: ignore[override]
-        return [("database", "table", "mode", *self.model_fields_set & {"keys"})]
+    def needs(self, wanted: Demand) -> Demand:
+        return EVERYTHING | (STORED if self.database else wanted)
 
     @property
     def ports(self) -> Sequence[str]:

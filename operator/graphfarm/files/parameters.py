@@ -25,6 +25,9 @@ def _read_file(file: Path) -> dict[str, str]:
 
             return _unambiguous(javaproperties.loads(file.read_text("utf-8-sig")), file)
         values = yaml.load(file.read_bytes(), yaml.CBaseLoader) or {}
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise WrongInput(f"{file}{line}: {error.problem}; put a value with : or # in quotes") from None
     except (ValueError, yaml.YAMLError) as error:
         raise WrongInput(f"{file} is not UTF-8 text in its format: {error}") from None
     if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
