@@ -48,3 +48,8 @@ def test_a_run_must_give_the_required_values_and_no_others() -> None:
         plan(graph)
     with pytest.raises(ManifestError, match=r"unknown parameter 'qq'; did you mean 'q'\?"):
         plan(graph, p="1", qq="2")
+
+
+def test_a_path_does_not_take_a_parameter_as_sql_does() -> None:
+    with pytest.raises(ManifestError, match=r"in a path, write the parameter as \$\{p\}"):
+        plan(GRAPH % "read: {path: '$p.csv'}", p="x")

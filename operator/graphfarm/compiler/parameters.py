@@ -28,7 +28,10 @@ def resolve(graph: GraphSpec, given: Mapping[str, str], place: Place = ("spec", 
             raise ManifestError(Problem(place, f"unknown parameter '{name}'{did_you_mean(name, declared)}"))
     values = sketch(graph) | dict(given)
     if missing := [name for name, value in values.items() if isinstance(value, Unknown) and name not in given]:
-        raise ManifestError(Problem(place, f"no value is given, and there is no default, for: {', '.join(missing)}"))
+        remedy = "; give each with -p NAME=VALUE, or under parameters"
+        raise ManifestError(
+            Problem(place, f"no value is given, and there is no default, for: {', '.join(missing)}{remedy}")
+        )
     return values
 
 
@@ -71,6 +74,8 @@ def _fill_value(value: Any, mark: Clause | Text | None, values: Mapping[str, str
     try:
         if isinstance(mark, Clause):
             return syntax.parse(mark, value).with_values(values)
+        for name in values.keys() & re.findall(r"\$(\w+)", value) if mark is Text.PATH else ():
+            raise NodeError(f"in a path, write the parameter as ${{{name}}}")
         filled = _fill_text(value, values)
         if mark is Text.PATH and (_climbs(filled) != _climbs(value) or "/" in _fill_text(_bucket(value), values)):
             raise NodeError(f"a parameter may not lead out of its folder, but it makes the path '{filled}'")
