@@ -10,6 +10,7 @@ from tests.cluster.graphs import await_gate, graph, node, run
 from tests.cluster.harness import RELEASE, ROOT
 from tests.docs.manual import block, command
 from tests.docs.reader import GRAPH, Reader, unbilled
+from tests.waiting import eventually
 
 CRDS, PACKAGE = command("kubectl apply .* crds/"), command("helm package")
 QUICK_START = [*map(command, ["kubectl apply -f examples", "kubectl wait", "kubectl get"])]
@@ -84,6 +85,7 @@ def follow_and_cancel(reader, space):
     held = graph("held", node("held", python={"code": HELD}), farm=space.name, trigger="Manual")
     space.apply(held, run("held", "held"))
     await_gate(space, "held")
+    eventually(lambda: space.kubectl("get", "pods", "-l", "graphfarm.dev/run=held"))  # a warm drone is relabelled late
     space.apply(RUN)
     reader(PATCH)
     assert space.finish_run(RUN["metadata"]["name"])["phase"] == "Cancelled"
