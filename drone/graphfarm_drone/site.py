@@ -18,6 +18,7 @@ class Site:
         self.kept_before = self.data / storage.kept_before if storage.kept_before else None
         self.state = self.data / storage.state  # lasts, and is shared by all runs of the Graph
         self.unfinished = self.state / "unfinished"  # names the runs that may have appended since the pointers moved
+        self.is_overtaken = storage.is_overtaken
         self._sweeps_kept = bool(storage.kept) and not storage.is_local
 
     def sweep_kept(self, dead_runs: Iterable[str]) -> list[str]:

@@ -91,7 +91,7 @@ class Credentials(_message.Message):
     def __init__(self, authority: _Optional[bytes] = ..., certificate: _Optional[bytes] = ..., key: _Optional[bytes] = ...) -> None: ...
 
 class Storage(_message.Message):
-    __slots__ = ("data", "owner", "is_local", "durable", "kept", "kept_before", "state", "origin")
+    __slots__ = ("data", "owner", "is_local", "durable", "kept", "kept_before", "state", "origin", "is_overtaken")
     DATA_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     IS_LOCAL_FIELD_NUMBER: _ClassVar[int]
@@ -100,6 +100,7 @@ class Storage(_message.Message):
     KEPT_BEFORE_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    IS_OVERTAKEN_FIELD_NUMBER: _ClassVar[int]
     data: str
     owner: str
     is_local: bool
@@ -108,7 +109,8 @@ class Storage(_message.Message):
     kept_before: str
     state: str
     origin: str
-    def __init__(self, data: _Optional[str] = ..., owner: _Optional[str] = ..., is_local: _Optional[bool] = ..., durable: _Optional[_Iterable[str]] = ..., kept: _Optional[str] = ..., kept_before: _Optional[str] = ..., state: _Optional[str] = ..., origin: _Optional[str] = ...) -> None: ...
+    is_overtaken: bool
+    def __init__(self, data: _Optional[str] = ..., owner: _Optional[str] = ..., is_local: _Optional[bool] = ..., durable: _Optional[_Iterable[str]] = ..., kept: _Optional[str] = ..., kept_before: _Optional[str] = ..., state: _Optional[str] = ..., origin: _Optional[str] = ..., is_overtaken: _Optional[bool] = ...) -> None: ...
 
 class Secrets(_message.Message):
     __slots__ = ("variables", "in_any_variable", "folders")

@@ -111,3 +111,14 @@ def test_an_interrupted_run_leaves_no_process_and_no_file(program, graphfarm, ma
     else:  # the next run sweeps up
         graphfarm("run", manifest("  nodes: [{name: one, sql: {query: SELECT 1}}]"))
     assert [path.name for path in tmp_path.iterdir()] == ["job.yaml"]
+
+
+def test_the_runs_of_a_graph_share_its_pointer(graphfarm, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.csv").write_text("id\n1\n")
+    head = "apiVersion: graphfarm.dev/v1alpha1\nkind: {}\nmetadata: {{name: {}}}\nspec: "
+    nodes = "[{name: a, read: {path: in, incremental: true}}, {name: b, from: [a], write: {path: out.csv}}]"
+    runs = [head.format("GraphRun", name) + "{graph: job}" for name in ("first", "second")]
+    (tmp_path / "job.yaml").write_text("\n---\n".join([head.format("Graph", "job") + f"{{nodes: {nodes}}}", *runs]))
+    assert graphfarm("run", "job.yaml").returncode == 0
+    assert (tmp_path / "out.csv").read_text() == "id\n"

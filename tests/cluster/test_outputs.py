@@ -1,5 +1,7 @@
 """Kept and published outputs: verifying them, recomputing them, reading them from other runs, and their end."""
 
+from datetime import UTC, datetime
+
 from tests.cluster.graphs import await_gate, gate, graph, node, numbers, open_gate, query, run, save, starts
 from tests.waiting import eventually
 
@@ -65,3 +67,26 @@ def test_a_run_waits_for_anothers_output_without_a_thread_and_shares_its_failure
     open_gate(space, "held")
     assert space.finish_run("patient")["phase"] == "Succeeded"
     assert query("id", space.data / "patient.parquet") == [(0,), (1,)]
+
+
+def test_a_retry_does_not_merge_its_rows_over_those_of_a_later_run(space):
+    def finish(name, value, **spec):
+        space.apply(run(name, "job", parameters={"value": value}, **spec))
+        return space.finish_run(name)
+
+    nodes = [
+        node("row", sql={"query": "SELECT 1 AS id, $value AS value"}),
+        node("table", "row", merge={"path": "table", "keys": ["id"]}),
+        node("gated", "table", python={"code": "def process(rows):\n    open('open')\n    return rows"}),
+    ]
+    space.apply(graph("job", *nodes, parameters=[{"name": "value"}], farm=space.farm(1, keepWarm="1h")))
+    first = finish("first", "old")
+    assert first["phase"] == "Failed"
+    (space.data / "open").touch()
+    eventually(lambda: f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}" > first["finishedAt"])
+    assert finish("second", "new")["phase"] == "Succeeded"
+    eventually(lambda: space.get("graph", "job")["status"].get("lastSuccessAt"))
+
+    assert "another run has succeeded since" in finish("late", "old", retry={"of": "first"})["message"]
+    assert query("value", space.data / "table/*.parquet") == [("new",)]
+    space.farm(1)

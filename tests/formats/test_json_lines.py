@@ -88,3 +88,16 @@ def test_bad_lines(folder, line, message):
         read(folder, text, types={"a": "BIGINT"})
     result = read(folder, text, types={"a": "BIGINT"}, maxRejects=1)
     assert (result.rows, [(reject[1], reject[4]) for reject in result.rejects]) == ([(1,), (3,)], [(3, line)])
+
+
+def test_nested_values_keep_every_number_as_it_is_written(folder, monkeypatch):
+    values = [
+        '{"a":[1,-2,true,null],"b":"1.50, \\"2E3\\" ü"}',
+        '[19.90,1e400,2E3,0.12345678901234567890,{"k":123456789012345678901234,"k":-0.0}]',
+        '[-0,"Info"]',
+        "{}",
+    ]
+    spaced = [value.replace('":', '" : ') for value in values]
+    monkeypatch.setattr("graphfarm_drone.formats.loading.spool", None)  # so that DuckDB alone must do it
+    result = read(folder, "".join(f'{{"id": 1.10, "v": {value}}}\n' for value in [*values, *spaced, "null"]))
+    assert (result.types["v"], result.column("v")) == ("JSON", [*values, *values, None])

@@ -287,6 +287,9 @@ spec:
                       origin:
                         type: string
                         description: For a retry, the UID of the first run of those that it repeats.
+                      isOvertaken:
+                        description: 'For a retry: another run has succeeded since the one it repeats.'
+                        type: boolean
                       sources:
                         additionalProperties:
                           type: string

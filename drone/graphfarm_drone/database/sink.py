@@ -25,6 +25,8 @@ _BY = " rows by run "
 
 class TableSink(Sink[Write]):
     def stage(self, rows: Relation) -> int:
+        if self.settings.mode == "upsert":
+            self.refuse_if_overtaken()
         staging = self.new_staging()
         with self._transaction() as rehearsal:
             table, earlier = self._open(rows, rehearsal)

@@ -41,6 +41,8 @@ class MergeSink(Sink[Merge]):
         version = next_version(base)
         (folder := staging / str(version)).mkdir()
         count = changes.find(rows, self._table, base, self.settings.keys, folder, self.workspace)
+        if self.site.is_overtaken and writing.count(self._changes(version), self.workspace)[1]:
+            self.refuse_if_overtaken()
         decided = [entry for entry in self._pending.entries() if entry.version < version]
         own = Entry(version, max(time.time_ns(), self._stamp_of(base) + 1))
         (staging / _PLAN).write_text(json.dumps([own, *decided]))

@@ -33,6 +33,7 @@ class _BadLineError(Exception):
 
 
 _HEAD_LINES = 1000
+_STRING_OR_NUMBER = r'("(?:[^"\\]|\\.)*")|(-?\d[-+.\deE]*)'
 _ARRAY = "expected one JSON object on each line, but found an array"
 _decode = json.JSONDecoder(
     parse_float=_Number, parse_int=_Number, parse_constant=_Number, object_pairs_hook=_Object
@@ -45,7 +46,7 @@ class JsonLines(TextSource):
         self._keys: dict[str, int] = {}
         deque(islice(self.rows(), _HEAD_LINES), maxlen=0)
         if self.names and len(self._keys) == len(self.names) and settings.decimal != ",":
-            self.dialect = (list(self._keys), set(self.unquoted))
+            self.dialect = (list(self._keys), set(self.unquoted), set(self.nested))
 
     def rows(self) -> Iterator[Row | Reject]:
         with self.text() as text:
@@ -57,9 +58,9 @@ class JsonLines(TextSource):
                         yield Reject(self.file.name, number, error.args[0], error.args[1], raw)
 
     def parsed(self, paths: Sequence[Path], indices: Sequence[int], *, hastily: bool) -> str:
-        """Fails for whatever the first lines have not shown, and for nested values."""
+        """Fails for whatever the first lines have not shown."""
         keys = list(self._keys)
-        pointers = ", ".join(literal(f"/{keys[index].replace('~', '~0').replace('/', '~1')}") for index in indices)
+        pointers = ", ".join(_pointer(keys[index]) for index in indices)
         parts = f", json_type(json, [{pointers}]) AS kinds, json_extract_string(json, [{pointers}]) AS texts"
         lines = (
             f"SELECT file_index, json, json_keys(json) AS keys{parts if indices else ''} "
@@ -81,8 +82,9 @@ class JsonLines(TextSource):
             rf"\Q{json.dumps(key, ensure_ascii=False)}\E\s*:\s*(-?\d+(?:[.]\d+)?|-?\d(?:[.]\d+)?[eE][-+]\d+)[\s,}}]"
         )
         written = f"regexp_extract(json, {literal(pattern)}, 1)"
+        nested = f"WHEN {kind} IN ('ARRAY', 'OBJECT') THEN {_nested(key, text)} " * (self._keys[key] in self.nested)
         return (
-            f"CASE WHEN {kind} IN ('VARCHAR', 'NULL', 'BOOLEAN', 'BIGINT', 'UBIGINT') THEN {text} "
+            f"CASE {nested}WHEN {kind} IN ('VARCHAR', 'NULL', 'BOOLEAN', 'BIGINT', 'UBIGINT') THEN {text} "
             f"WHEN TRY_CAST({written} AS DOUBLE) = TRY_CAST({text} AS DOUBLE) THEN {written} ELSE error('kind') END"
         )
 
@@ -132,6 +134,22 @@ class JsonLines(TextSource):
             self.add_column(key)
         self._keys[key] = index
         return index
+
+
+def _pointer(key: str) -> str:
+    return literal(f"/{key.replace('~', '~0').replace('/', '~1')}")
+
+
+def _nested(key: str, text: str) -> str:
+    """`text` is how DuckDB spells it. If that may change a number, the line is parsed again with them in quotes."""
+    marked = f"regexp_replace(json, {literal(_STRING_OR_NUMBER)}, '\\1' || chr(1) || '\\2' || chr(2), 'g')"
+    quoted = rf"""replace(replace(replace({marked}, chr(1) || chr(2), ''), chr(1), '"\u0001'), chr(2), '\u0002"')"""
+    exact = rf"""replace(replace(json_extract_string({quoted}, {_pointer(key)}), '"\u0001', ''), '\u0002"', '')"""
+    return (
+        rf"CASE WHEN regexp_matches({text}, '\\u|[:,\[]-?(NaN|Infinity)[,\]}}]') THEN error('kind') "
+        rf"WHEN regexp_matches({text}, '[:,\[]-?\d+[.eE]') OR regexp_matches(json, '-0[\s,\]}}]') THEN {exact} "
+        f"ELSE {text} END"
+    )
 
 
 def _as_json(value: Any) -> str:

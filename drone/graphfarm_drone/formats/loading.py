@@ -68,6 +68,8 @@ class Loader:
         return self._result({name: self._slot(name) for name in readings}, readings)
 
     def _load_typed(self, groups: Iterable[tuple[int, list[Source]]]) -> dict[str, Reading] | None:
+        if any(map(self._is_nested, self._used())):
+            return None
         samples = [
             (source, [row.cells for row in islice(source.rows(), _SAMPLED_ROWS) if isinstance(row, Row)])
             for source in self._sources[:_SAMPLED_FILES]
@@ -140,7 +142,7 @@ class Loader:
 
     def _confirm(self, name: str) -> Reading:
         text, hints = self._text(name), self._hints(name)
-        if not hints.declared and any(source.index(name) in source.nested for source in self._sources):
+        if not hints.declared and self._is_nested(name):
             nested = Reading(text, f"TRY_CAST({text} AS JSON)", f"{text}[1] IN ('[', '{{')")
             return Reading(text) if inference.misfits(self._db, self._table, text, nested, 1) else nested
         reading = inference.confirm(self._db, self._table, text, hints)
@@ -203,6 +205,9 @@ class Loader:
 
     def _used(self) -> list[str]:
         return [name for name in self._names() if self._wishes.uses(name) or self._is_unnamed(name)]
+
+    def _is_nested(self, name: str) -> bool:
+        return any(source.index(name) in source.nested for source in self._sources if source.nested)
 
     def _is_unnamed(self, name: str) -> bool:
         return any(source.index(name) in source.unnamed for source in self._sources if source.unnamed)

@@ -2,11 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
+from graphfarm_nodes.errors import NodeError
+
 NAME = ".graphfarm.json"
+_VERSION = 1
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 _PART = re.compile(r"graphfarm-[0-9a-f]{32}\.[a-z.]+")
 
@@ -27,6 +31,7 @@ class Manifest:
     columns: list[str] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
     """The types of the columns whose values are in the folder names."""
+    version: int = _VERSION
 
     @staticmethod
     def of(folder: Path) -> "Manifest | None":
@@ -37,7 +42,10 @@ class Manifest:
 
     @staticmethod
     def parse(text: str | bytes) -> "Manifest":
-        return Manifest(**json.loads(text))
+        with suppress(ValueError, TypeError):
+            if (manifest := Manifest(**json.loads(text))).version == _VERSION:
+                return manifest
+        raise NodeError(f"the {NAME} of its folder is damaged, or is from a later version of graphfarm")
 
     @property
     def text(self) -> str:

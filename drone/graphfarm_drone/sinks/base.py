@@ -51,6 +51,14 @@ class Sink(ABC, Generic[Settings]):
         """A path on the file system that it stages on."""
         return self.site.data / "staged"
 
+    def refuse_if_overtaken(self) -> None:
+        """For a sink that is about to update rows."""
+        if self.site.is_overtaken:
+            raise NodeError(
+                "another run has succeeded since the one that this retries, whose older rows would replace that one's; "
+                "if they should, submit a new run"
+            )
+
     def new_staging(self) -> Path:
         """For `stage`: an empty folder that outlives the drone, and goes when the run has ended."""
         return claimed(self.site.scratch.staging(self.attempt, self.beside))

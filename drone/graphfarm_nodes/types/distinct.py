@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -48,5 +49,10 @@ class Distinct(SqlNode):
     def query(self, inputs: Sequence[Relation], ports: Sequence[str]) -> Query:
         [rows] = inputs
         keys = quote_all(map(rows.column, self.keys or rows.visible))
-        is_first = f"row_number() OVER (PARTITION BY {keys} ORDER BY {listed([*self.prefer, POSITION])}) = 1"
-        return split(rows, is_first, self.ports, reorders=True)
+        numbered = rows.numbered().table
+        firsts = f"SELECT min({POSITION}) FROM {numbered} GROUP BY {keys}"
+        if self.prefer:
+            place = f"row_number() OVER (PARTITION BY {keys} ORDER BY {listed([*self.prefer, POSITION])})"
+            firsts = f"SELECT {POSITION} FROM {numbered} QUALIFY {place} = 1"
+        # Choosing among the numbers of the rows spares their other columns a sort.
+        return replace(split(rows, f"{POSITION} IN ({firsts})", self.ports, reorders=True), stored=(rows,))

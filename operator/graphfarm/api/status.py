@@ -86,6 +86,7 @@ class Lineage(Report):
     kept: str = Field("", description="Its folder of kept outputs.")
     kept_before: str | None = Field(None, description="That of the run that it retries or verifies.")
     origin: str | None = Field(None, description="For a retry, the UID of the first run of those that it repeats.")
+    is_overtaken: bool = Field(False, description="For a retry: another run has succeeded since the one it repeats.")
     sources: dict[str, str] = Field({}, description="For each node that reads a kept output, the file.")
 
 

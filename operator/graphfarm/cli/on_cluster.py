@@ -93,7 +93,7 @@ def logs(name: str, node: str | None, follow: bool) -> None:
 @options.output
 @on_cluster
 def peek(name: str, output: str, rows: int, data: Path | None, as_json: bool) -> None:
-    """Show the schema and first rows of a kept output."""
+    """Show the schema and first rows of a kept output. After `graphfarm run`, give the Graph's name and --data."""
     from graphfarm.cli.peek import read_local, show
 
     if data:

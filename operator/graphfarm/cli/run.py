@@ -35,7 +35,9 @@ async def _run_all(processes: Processes, runs: Sequence[PlannedRun], data: Path 
         for run in runs:
             start, folder = time.monotonic(), data or run.folder
             with open_display() as display:
-                status = await farm.run(run.name, run.graph, run.plan, folder, partial(_show, display, run.plan))
+                status = await farm.run(
+                    run.name, run.graph, run.plan, folder, partial(_show, display, run.plan), run.graph_name
+                )
             drones = counted(processes.taken, "drone")
             _summarise(run, status, folder, f"{time.monotonic() - start:.2f} s, with {drones}")
             if status.phase is not Phase.SUCCEEDED:

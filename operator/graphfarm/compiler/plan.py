@@ -244,6 +244,15 @@ class Plan:
                 found[step.name] = [keeps[step.name, port] for port in ports]
         return found
 
+    @cached_property
+    def behind_pointers(self) -> set[str]:
+        """The nodes with rows from one that has a pointer. After a run that fails, the next gives them those again."""
+        behind: set[str] = set()
+        for step in self.steps:
+            if step.type.has_pointer or any(source.node in behind for source in step.inputs):
+                behind.add(step.name)
+        return behind
+
     @property
     def edges(self) -> list[Edge]:
         return [edge for stage in self.stages for edge in stage.outputs]

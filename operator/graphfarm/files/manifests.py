@@ -19,6 +19,7 @@ from graphfarm_nodes.types.use import Use
 @dataclass(frozen=True)
 class PlannedRun:
     name: str
+    graph_name: str
     graph: GraphSpec
     plan: Plan
     folder: Path  # of its Graph's file
@@ -48,7 +49,9 @@ class Manifests:
         planned = []
         for name, run in self.wanted(given, self.graphs):
             plan = self._compile(run.graph, None if may_lack_values and not run.parameters else run.parameters)
-            planned.append(PlannedRun(name, self.graphs[run.graph], plan, self._sources[run.graph].file.parent))
+            planned.append(
+                PlannedRun(name, run.graph, self.graphs[run.graph], plan, self._sources[run.graph].file.parent)
+            )
         return planned
 
     def wanted(self, given: Mapping[str, str], graphs: Mapping[str, GraphSpec]) -> list[tuple[str, GraphRunSpec]]:

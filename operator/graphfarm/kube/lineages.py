@@ -8,7 +8,7 @@ from graphfarm.api.problems import ManifestError, Problem
 from graphfarm.api.status import GraphRunStatus, Ledger, Lineage
 from graphfarm.compiler.plan import Plan
 from graphfarm.compiler.snapshots import specs_in, thaw
-from graphfarm.kube.api import RUNS, Api, Object
+from graphfarm.kube.api import GRAPHS, RUNS, Api, Object
 from graphfarm.kube.runs import phase_of
 from graphfarm.runtime.outputs import kept_file, sources_in
 from graphfarm.runtime.reuse import finished_before, outputs_by_stage
@@ -76,8 +76,13 @@ class Lineages:
             kept=f"{KEPT}/{metadata['namespace']}.{self._fingerprint}/{metadata['uid']}",
             kept_before=before.kept or None,
             origin=origin,
+            is_overtaken=before.is_overtaken or bool(earlier and await self._has_succeeded_since(earlier)),
             sources=await self._sources(metadata["namespace"], graph, plan),
         )
+
+    async def _has_succeeded_since(self, earlier: Earlier) -> bool:
+        graph = await self._api.get(GRAPHS.path(earlier.run["metadata"]["namespace"], earlier.run["spec"]["graph"]))
+        return str((graph or {}).get("status", {}).get("lastSuccessAt", "")) > str(earlier.status.finished_at)
 
     async def _sources(self, namespace: str, graph: GraphSpec, plan: Plan) -> dict[str, str]:
         reads, sources = sources_in(plan), {}

@@ -38,7 +38,13 @@ def result_of(message: pb.Result) -> Result:
 
 def storage(job: Job) -> pb.Storage:
     lineage, state = job.lineage, f"{STATE}/{job.namespace}/{job.graph}"
-    return pb.Storage(kept=lineage.kept, kept_before=lineage.kept_before, state=state, origin=lineage.origin)
+    return pb.Storage(
+        kept=lineage.kept,
+        kept_before=lineage.kept_before,
+        state=state,
+        origin=lineage.origin,
+        is_overtaken=lineage.is_overtaken,
+    )
 
 
 def traffic_of(message: pb.Traffic) -> Traffic:
@@ -70,6 +76,7 @@ def task(start: Start, addresses: Mapping[str, str]) -> pb.Task:
     stage = plan.by_name[start.task.stage]
     if stage.is_sink or stage.keeps:
         message.staged = f"{attempt}-{digest(stage.name)}"
+        message.follows_pointer = stage.name in plan.behind_pointers
     if start.task.verb is Verb.CHECK and (output := job.finished_before[stage.name].output):
         message.receipt = output.receipt
     is_root_only = start.task.verb is Verb.COMMIT or job.verifies
