@@ -121,20 +121,23 @@ class Delimited(TextSource):
         if not self._is_spaced and len(breaks) == 1 and not any(line.count('"') % 2 for line in above):
             self.dialect = (self.delimiter, self._start, self.names, self.labels, self._has_empty_text)
 
-    def _last_lines(self) -> list[tuple[int, str]]:
-        """Those that are not empty, each with the byte at which it starts."""
+    def _last_lines(self, count: int) -> list[tuple[int, str]]:
+        """Up to so many that are not empty, the last first, each with the byte at which it starts."""
         with self.path.open("rb") as file:
             start = file.seek(max(0, self.path.stat().st_size - _TAIL_BYTES))
-            lines = re.finditer(rb"[^\r\n]+", file.read())
-        return [(start + line.start(), line[0].decode(errors="replace")) for line in lines if line[0].strip(_BLANK)]
+            tail = file.read()
+        lines = (line for line in re.finditer(rb"[^\r\n]+", tail[::-1]) if line[0].strip(_BLANK))
+        return [
+            (start + len(tail) - line.end(), line[0][::-1].decode(errors="replace")) for line in islice(lines, count)
+        ]
 
     def _cut_footer(self, count: int, workspace: Workspace) -> None:
-        lines = self._last_lines()
+        lines = self._last_lines(count)
         self.path = shutil.copyfile(self.path, workspace.new_folder() / "cut")
-        os.truncate(self.path, lines[-min(count, len(lines))][0] if lines else 0)
+        os.truncate(self.path, lines[-1][0] if lines else 0)
 
     def _refuse_total(self) -> None:
-        for _, line in self._last_lines()[-1:]:
+        for _, line in self._last_lines(1):
             if layout.is_total(Row(0, line, next(csv.reader([line], delimiter=self.delimiter)))):
                 rows = deque((row for row in self.rows() if isinstance(row, Row)), maxlen=2)
                 if len(rows) > 1 and rows[-1].raw == line:

@@ -34,6 +34,8 @@ def usual_length(rows: Sequence[Row]) -> int:
 
 def count_titles(rows: Sequence[Row]) -> int:
     """How many rows stand above the header. None of `rows` is empty."""
+    if _has_no_room_for_titles(rows[:_MOST_TITLES]):
+        return 0
     widths = [len(filled(row)) for row in rows[: _MOST_TITLES + _EVIDENCE_ROWS]]
     # From below, because a note may pass for a header, while no header passes for a note.
     for index in reversed(range(1, min(len(rows), _MOST_TITLES))):
@@ -77,6 +79,13 @@ def total_error(source: Source, line: int) -> NodeError:
         f"{place(source.file.name, line)}: the last row looks like a total, which would count everything twice; "
         "set footer to 1 to leave it out, or to 0 if it is data"
     )
+
+
+def _has_no_room_for_titles(rows: Sequence[Row]) -> bool:
+    """A quick look, which settles most files: no row is set apart, or wider than a first that is no comment."""
+    if not rows or rows[-1].line - rows[0].line != len(rows) - 1:
+        return not rows
+    return not rows[0].raw.startswith("#") and extent(rows[0]) >= max(len(row.cells) for row in rows)
 
 
 def _is_comment(row: Row, length: int) -> bool:
