@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import os
 import sys
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,7 @@ from benchmarks.measuring import Scoreboard, verdict
 from tests.cluster.graphs import graph, node, save
 from tests.cluster.harness import ROOT, call
 
-PEERS = ("dask", "ray", "spark")
+PEERS = os.environ.get("GRAPHFARM_PEERS", "dask ray spark").split()
 _OUT_OF_THE_RACE = 1.3  # a peer that is this much slower than the best, cold and warm, is not timed again
 _SHOUT = """
 import pyarrow as pa, pyarrow.compute as pc

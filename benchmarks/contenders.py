@@ -6,12 +6,12 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from itertools import count
-from pathlib import Path
 
 import psutil
 import yaml
 
 from tests.cluster.harness import ROOT, call
+from tests.program import GRAPHFARM
 from tests.waiting import eventually
 
 PEERS_PYTHON = os.environ.get("GRAPHFARM_PEERS_PYTHON", ROOT / ".venv-peers/bin/python")
@@ -48,7 +48,7 @@ class Peer:
 
 def run_here(manifest, data, *options):
     (file := data / "graph.yaml").write_text(yaml.dump(manifest, Dumper=yaml.CSafeDumper))
-    return call(Path(sys.executable).with_name("graphfarm"), "run", file, *options)
+    return call(GRAPHFARM, "run", file, *options)
 
 
 class Kubectl:
