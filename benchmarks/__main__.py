@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from benchmarks import against_peers, breadth, chain, overheads, volumes
+from benchmarks import against_peers, breadth, chain, commands, overheads, volumes
 from benchmarks.connectors import delta, postgres, s3
 from benchmarks.contenders import Kubectl
 from tests.cluster.harness import open_cluster
@@ -19,7 +19,7 @@ SUITES = {
         *(overheads.steps, overheads.takeover, overheads.flood, chain.chain),
         *(volumes.edges, volumes.pipeline, volumes.scale, volumes.partitions),
         *(s3.s3, postgres.postgres, delta.delta),
-        breadth.breadth,
+        *(breadth.breadth, commands.commands),
     )
 }
 
