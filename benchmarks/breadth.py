@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 
 from benchmarks.contenders import run_here
 from benchmarks.measuring import Scoreboard
+from graphfarm_proto import KEPT
 from tests.cluster.graphs import graph, node, save
 from tests.cluster.harness import call
 
@@ -83,6 +85,7 @@ def _race(kubectl, board, case, folder, farm):
     with board.timing("run"):
         run_here(ours, folder.parent)
     assert _take(result) == expected
+    shutil.rmtree(folder.parent / KEPT, ignore_errors=True)  # pods could not write to a folder of this user
     kubectl.time_graph(board, "kubectl", ours, farm=farm)
     assert _take(result) == expected
 

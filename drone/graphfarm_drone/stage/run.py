@@ -36,7 +36,8 @@ def run_stage(
     decoded = [Step.decode(step) for step in steps]
     root = decoded[-1]
     outlets = {port: outlets[port] for port in root.type.ports if port in outlets}
-    outlets = outlets or {port: _Nowhere() for port in root.type.ports[:1]}
+    if not (outlets or sink):
+        outlets = {port: _Nowhere() for port in root.type.ports[:1]}
     with chdir(workspace.data):
         if isinstance(root.type, Python):
             inputs = [inlets[root.name, position] for position in range(len(root.inputs))]
