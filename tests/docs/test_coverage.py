@@ -15,7 +15,7 @@ TAKERS = "tests.docs.test_commands", "tests.docs.test_manifests", "tests.cluster
 NOT_RUN = {  # a block's name or a command's start: why not, and the test that does the same
     "make demo": ("It installs packages", "cli/test_examples.py::test_the_demo_finds_the_unbilled_and_mispriced_calls"),
     "make test": ("It is what runs this test", "docs/test_coverage.py::test_every_block_and_command_has_a_test"),
-    "make benchmark": ("It takes 45 minutes", "cluster/test_running.py::test_q3_equals_duckdb"),
+    "make benchmark": ("It takes over an hour", "cluster/test_running.py::test_q3_equals_duckdb"),
     ".venv/bin/pip wheel": (
         "It downloads the build backend",
         "test_packaging.py::test_a_wheel_built_from_the_sdist_is_whole_and_runs_outside_the_checkout",
