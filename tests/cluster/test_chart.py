@@ -1,6 +1,7 @@
 """The chart's values and alerts. These need helm and promtool, which come with the cluster."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,15 @@ def test_the_prometheus_operator_gets_the_metrics_and_the_same_alerts(cluster):
 def test_a_wrong_value_is_refused_by_name(cluster, value):
     with pytest.raises(RuntimeError, match=f"(?s)schema.*{value.partition('=')[0].rpartition('.')[2]}"):
         rendered(cluster, value)
+
+
+def test_the_packaged_chart_installs_and_its_notes_run_a_graph(cluster, space, tmp_path):
+    cluster.helm("package", CHART, "--destination", tmp_path)
+    [package] = tmp_path.glob("*.tgz")
+    assert "0 chart(s) failed" in cluster.helm("lint", "--strict", package)
+    said = cluster.helm("upgrade", RELEASE, package, "--reuse-values", "--wait")
+    kubectl = shlex.join([*map(str, cluster.kubectl_command), "-n", space.name])
+
+    call("bash", "-ec", f'kubectl() {{ command {kubectl} "$@"; }}\n{said[said.index("kubectl apply") :]}')
+
+    assert space.status("hello")["phase"] == "Succeeded"
